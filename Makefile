@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: all test benchmark lock
+
+all: .venv/installed
+	$(BIN)/ghbf run
+
+test: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -n 2 --dist loadfile
+
+benchmark: .venv/installed
+	$(BIN)/python -m benchmarks
+
+# Pins every package again, after a change to pyproject.toml. Needs uv.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra dev --extra slurm pyproject.toml --output-file requirements.txt
+
+.venv/installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ghbf needs Python 3.11 or later: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --no-deps --requirement requirements.txt
+	$(BIN)/python -m pip install --no-deps --editable .
+	touch $@

@@ -1,0 +1,1 @@
+"""The General Hierarchical Brownian Filter."""

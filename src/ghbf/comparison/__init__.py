@@ -1,0 +1,1 @@
+"""Regret, Bayes factors, group model selection and the paper's claims."""

@@ -1,0 +1,16 @@
+"""The one exception that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A mistake in a config, a file or an argument. The message names the cause and the remedy."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The remedy for an unknown name: the nearest known one, and all of them."""
+    names = list(known)
+    nearest = get_close_matches(name, names, n=1)
+    guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
+    return f"{guess}Choose from: {', '.join(names)}."

@@ -1,0 +1,1 @@
+"""Priors, MAP fits, Laplace evidence, prediction and group priors: pure functions on arrays."""

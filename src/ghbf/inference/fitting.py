@@ -1,0 +1,138 @@
+"""MAP fits with Laplace evidence. The workflow and `ghbf fit` both come through `fit`."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from ghbf.inference.bfgs import Minimum, minimise
+from ghbf.inference.likelihood import Likelihood
+from ghbf.inference.priors import Prior
+from ghbf.status import AT_BOUNDARY, BREAKDOWN, INDEFINITE_HESSIAN, NOT_CONVERGED, OK
+
+DIFFERENCE_STEP = 1e-4
+"""For the Hessian, in units of ξ, or of the prior's deviation where that is below 1."""
+LARGEST_REMAINING_GAIN = 1e-6
+"""A fit has converged when a Newton step would raise the log joint by less than this."""
+
+
+@dataclass(frozen=True)
+class Fits:
+    """N fits of k free parameters. A number that its fit's status leaves undefined is NaN."""
+
+    prior: Prior
+    status: NDArray
+    mode: NDArray
+    """(N, k): ξ where the search ended, or the first start after a breakdown."""
+    covariance: NDArray
+    """(N, k, k): 𝐇⁻¹, for `ok` fits."""
+    log_likelihood: NDArray
+    log_joint: NDArray
+    log_evidence: NDArray
+    """(N,): F = J + (k/2) ln 2π − ½ ln|𝐇|, for `ok` fits."""
+    largest_gradient: NDArray
+    evaluations: NDArray
+
+    @property
+    def ok(self) -> NDArray:
+        return self.status == OK
+
+    @property
+    def sd(self) -> NDArray:
+        """(N, k): posterior deviations of ξ."""
+        return np.sqrt(np.diagonal(self.covariance, axis1=1, axis2=2))
+
+    def failing(self, which: NDArray, status: str) -> "Fits":
+        """These fits, with the chosen ones (N,) given a failure that was found afterwards."""
+        return replace(
+            self,
+            status=np.where(which, status, self.status),
+            covariance=np.where(which[:, None, None], np.nan, self.covariance),
+            log_evidence=np.where(which, np.nan, self.log_evidence),
+        )
+
+    def intervals(self) -> tuple[NDArray, NDArray, NDArray]:
+        """Estimates and the ends of their 95% intervals, each (N, k), in natural units."""
+        mode = np.where((self.status == BREAKDOWN)[:, None], np.nan, self.mode)
+        reach = ndtri(0.975) * self.sd
+        natural = self.prior.layout.natural
+        return natural(mode), natural(mode - reach), natural(mode + reach)
+
+
+def seeded_starts(prior: Prior, count: int, seed: int) -> NDArray:
+    """The prior mean and count − 1 draws from the prior, (count, k). Every dataset gets the same ones."""
+    draws = np.random.default_rng(seed).standard_normal((count - 1, len(prior.mean)))
+    return np.vstack([prior.mean, prior.mean + prior.sd * draws])
+
+
+def fit(likelihood: Likelihood, prior: Prior, starts: NDArray | None = None) -> Fits:
+    """Fit every dataset from starts (P, k) or (N, P, k), by default the prior mean, and keep the best end.
+
+    The search runs on z = (ξ − mean) / sd, so BFGS starts with the prior covariance as its inverse Hessian.
+    """
+    count, size = len(likelihood), len(prior.mean)
+    starts = prior.mean[None] if starts is None else starts
+    best = _best_of(likelihood, prior, np.broadcast_to(starts, (count, *starts.shape[-2:])))
+    mode = prior.mean + prior.sd * best.point
+    started = np.isfinite(best.value)
+
+    hessian, smooth = np.tile(np.eye(size), (count, 1, 1)), started.copy()
+    if size and started.any():
+        hessian[started], smooth[started] = _whitened_hessian(
+            likelihood, prior, mode, np.flatnonzero(started)
+        )
+    definite = smooth & (np.linalg.eigvalsh(hessian) > 0).all(axis=1)
+    hessian[~definite] = np.eye(size)  # Placeholders: nothing computed from them is reported.
+    covariance = np.linalg.inv(hessian)
+    remaining = np.einsum("ni,nij,nj->n", best.gradient, covariance, best.gradient) / 2
+    converged = remaining < LARGEST_REMAINING_GAIN
+
+    status = np.select(
+        [~started, definite & converged, ~smooth | best.blocked, converged],
+        [BREAKDOWN, OK, AT_BOUNDARY, INDEFINITE_HESSIAN],
+        NOT_CONVERGED,
+    )
+    log_joint = np.where(started, prior.log_constant - best.value, np.nan)
+    # In z, the prior's constant cancels against (k/2) ln 2π and the change of scale.
+    log_evidence = -best.value - np.linalg.slogdet(hessian).logabsdet / 2
+    return Fits(
+        prior=prior,
+        status=status,
+        mode=mode,
+        covariance=np.where((status == OK)[:, None, None], covariance * np.outer(prior.sd, prior.sd), np.nan),
+        log_likelihood=log_joint - prior.log_density(mode),
+        log_joint=log_joint,
+        log_evidence=np.where(status == OK, log_evidence, np.nan),
+        largest_gradient=np.where(started, np.abs(best.gradient / prior.sd).max(axis=1, initial=0.0), np.nan),
+        evaluations=best.evaluations,
+    )
+
+
+def _best_of(likelihood: Likelihood, prior: Prior, starts: NDArray) -> Minimum:
+    """Minimise −ln likelihood + z²/2 from starts (N, P, k); each dataset keeps its lowest end."""
+    count, tries, size = starts.shape
+
+    def objective(z: NDArray, problems: NDArray) -> tuple[NDArray, NDArray]:
+        value, gradient = likelihood.value_and_gradient(prior.mean + prior.sd * z, problems // tries)
+        return (z**2).sum(axis=1) / 2 - value, z - prior.sd * gradient
+
+    ends = minimise(
+        objective, ((starts - prior.mean) / prior.sd).reshape(count * tries, size), likelihood.lanes
+    )
+    best = ends.value.reshape(count, tries).argmin(axis=1) + tries * np.arange(count)
+    evaluations = ends.evaluations.reshape(count, tries).sum(axis=1)
+    return Minimum(*(field[best] for field in ends))._replace(evaluations=evaluations)
+
+
+def _whitened_hessian(
+    likelihood: Likelihood, prior: Prior, modes: NDArray, datasets: NDArray
+) -> tuple[NDArray, NDArray]:
+    """−∇²J in z (R, k, k), by central differences of exact gradients, and whether no probe broke down."""
+    size = len(prior.mean)
+    step = DIFFERENCE_STEP * np.minimum(prior.sd, 1.0)
+    probes = modes[datasets, None, None] + np.stack([np.diag(step), -np.diag(step)])
+    value, gradient = likelihood.value_and_gradient(probes.reshape(-1, size), np.repeat(datasets, 2 * size))
+    gradient = gradient.reshape(-1, 2, size, size)
+    curvature = (gradient[:, 1] - gradient[:, 0]) / (2 * step[:, None]) * np.outer(prior.sd, prior.sd)
+    return np.eye(size) + (curvature + curvature.mT) / 2, np.isfinite(value).reshape(-1, 2 * size).all(axis=1)

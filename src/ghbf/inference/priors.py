@@ -1,0 +1,147 @@
+"""Priors: from what a learner declares and a user overrides, to one Gaussian over the free vector ξ."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpy.typing import NDArray
+
+from ghbf.errors import InputError, suggest
+from ghbf.parameters import Parameter, Transform, Values
+
+Overrides = Mapping[str, Mapping[str, Any]]
+"""For a parameter's name, any of `mean`, `variance`, `fixed` and `shared`."""
+
+
+class Block(NamedTuple):
+    """Where one parameter's entries come from: their places in ξ, or None for their `fixed` values."""
+
+    name: str
+    transform: Transform
+    places: tuple[int | None, ...]
+    fixed: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How ξ (k) maps to named parameters. Compiled code depends on this, and not on the prior's moments."""
+
+    blocks: tuple[Block, ...]
+    labels: tuple[str, ...]
+    transforms: tuple[Transform, ...]
+
+    def values(self, xi: jax.Array) -> Values:
+        return {
+            block.name: jnp.array(
+                [
+                    fixed if place is None else block.transform.traced(xi[place])
+                    for place, fixed in zip(block.places, block.fixed, strict=True)
+                ],
+                dtype=float,
+            )
+            for block in self.blocks
+        }
+
+    def natural(self, xi: NDArray) -> NDArray:
+        """ξ (..., k) in natural units."""
+        result = np.empty_like(xi)
+        for place, transform in enumerate(self.transforms):
+            result[..., place] = transform.natural(xi[..., place])
+        return result
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Independent Gaussians on ξ: `mean` and `variance` are (k)."""
+
+    layout: Layout
+    mean: NDArray
+    variance: NDArray
+
+    @property
+    def sd(self) -> NDArray:
+        return np.sqrt(self.variance)
+
+    @property
+    def log_constant(self) -> float:
+        """−½ Σ ln(2π variance): the part of the log density that the authors' archive leaves out."""
+        return float(-np.log(2 * np.pi * self.variance).sum() / 2)
+
+    def log_density(self, xi: NDArray) -> NDArray:
+        return self.log_constant - (((xi - self.mean) / self.sd) ** 2).sum(axis=-1) / 2
+
+    def widened(self, factor: float) -> "Prior":
+        """The same prior with every deviation multiplied by `factor`."""
+        return replace(self, variance=self.variance * factor**2)
+
+    def as_overrides(self) -> dict[str, dict[str, Any]]:
+        """Overrides that build this very prior, whatever the defaults."""
+        result: dict[str, dict[str, Any]] = {}
+        for name, transform, places, fixed in self.layout.blocks:
+            if not places:
+                continue
+            if all(place is None for place in places):
+                result[name] = {"fixed": _plain(fixed), "shared": False}
+                continue
+            means = [
+                transform.gaussian(v) if p is None else self.mean[p]
+                for p, v in zip(places, fixed, strict=True)
+            ]
+            variances = [0.0 if place is None else self.variance[place] for place in places]
+            shared = len(set(places)) == 1 and name in self.layout.labels
+            result[name] = {"mean": _plain(means), "variance": _plain(variances), "shared": shared}
+        return result
+
+
+def _plain(numbers: Sequence[float]) -> float | list[float]:
+    return float(numbers[0]) if len(set(numbers)) == 1 else [float(number) for number in numbers]
+
+
+def _per_entry(given: Any, parameter: Parameter, key: str, shared: bool) -> NDArray:
+    size = len(parameter.entries)
+    if np.ndim(given) and shared:
+        raise InputError(
+            f"{parameter.name}.{key}: a shared parameter takes one number. Or set 'shared: false'."
+        )
+    if np.ndim(given) and len(given) != size:
+        raise InputError(
+            f"{parameter.name}.{key}: {len(given)} numbers were given for {size} entries. "
+            "Give one number for all of them, or one for each."
+        )
+    return np.broadcast_to(np.asarray(given, dtype=float), size)
+
+
+def build_prior(parameters: Sequence[Parameter], overrides: Overrides, paper: bool = False) -> Prior:
+    """The parameters' default priors (the paper's, if `paper`), with the overrides applied."""
+    names = [parameter.name for parameter in parameters]
+    for name in overrides:
+        if name not in names:
+            raise InputError(f"{name}: this model has no such parameter. {suggest(name, names)}")
+    blocks: list[Block] = []
+    free: dict[str, tuple[Transform, float, float]] = {}
+    for parameter in parameters:
+        name, transform = parameter.name, parameter.transform
+        default = parameter.paper if paper and parameter.paper else parameter.prior
+        chosen = vars(default) | {k: v for k, v in overrides.get(name, {}).items() if v is not None}
+        shared = chosen["shared"]
+        mean, variance = (_per_entry(chosen[key], parameter, key, shared) for key in ("mean", "variance"))
+        fixed = transform.natural(mean)
+        if "fixed" in chosen:
+            fixed, variance = _per_entry(chosen["fixed"], parameter, "fixed", False), 0 * variance
+        places: list[int | None] = []
+        for entry, value, centre, spread in zip(parameter.entries, fixed, mean, variance, strict=True):
+            if spread == 0:
+                if allowed := transform.refusal(value):
+                    raise InputError(f"{name}: it is fixed at {value:g}, but must be {allowed}.")
+                places.append(None)
+                continue
+            label = name if shared or not entry else f"{name}_{entry}"
+            free[label] = transform, centre, spread
+            places.append(list(free).index(label))
+        kept = tuple(float(v) if place is None else 0.0 for place, v in zip(places, fixed, strict=True))
+        blocks.append(Block(name, transform, tuple(places), kept))
+    layout = Layout(tuple(blocks), tuple(free), tuple(entry[0] for entry in free.values()))
+    return Prior(layout, np.array([e[1] for e in free.values()]), np.array([e[2] for e in free.values()]))

@@ -1,0 +1,1 @@
+"""Learners: outcomes in, beliefs out. Each file here that defines LEARNER is one, under the file's name."""

@@ -1,0 +1,158 @@
+"""The General Hierarchical Brownian Filter for d arms. Equation numbers are those of Zhu et al. (2022).
+
+Level 1, the tendency, has mean μ₁ (d) and covariance C₁. Level 2, the volatility, has mean μ₂ (n) and
+covariance C₂, with one entry for each of the n = d(d+1)/2 cells of a lower-triangular L. Single letters
+name matrices as docs/model.md does.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpy.typing import NDArray
+
+from ghbf.learners._mode import level_1_mode
+from ghbf.learners.base import Update, over_trials, split_unseen
+from ghbf.numerics.algebra import Tensor, dense, diag, each, inverse, outer, symmetric
+from ghbf.numerics.unrolled import Unrolled
+
+MOST_UNROLLED_ARMS = 2
+"""Unrolling 3 arms runs five times faster than arrays, but takes 40 s to compile."""
+
+
+class Settings(NamedTuple):
+    coupling: Tensor  # w, (n)
+    bias: Tensor  # b, (n)
+    top_volatility: Tensor  # λ, (n)
+    slope: Tensor  # ζ, (d)
+
+
+class State(NamedTuple):
+    tendency: Tensor  # μ₁, (d)
+    tendency_covariance: Tensor  # C₁, (d, d)
+    volatility: Tensor  # μ₂, (n)
+    volatility_covariance: Tensor  # C₂, (n, n)
+
+
+class Trajectory(NamedTuple):
+    """Every field has a leading axis of trials."""
+
+    prediction: Tensor  # p, (d)
+    complement: Tensor  # 1 − p, (d)
+    predicted_covariance: Tensor  # A, (d, d)
+    state: State  # after the outcome
+    healthy: jax.Array
+
+
+def cells(arms: int) -> tuple[NDArray, NDArray]:
+    """The row and the column in L of each entry of level 2, counted down each column in turn (6)."""
+    column, row = np.triu_indices(arms)
+    return row, column
+
+
+def volatility_factor(settings: Settings, volatility: Tensor) -> tuple[Tensor, Tensor]:
+    """L (d, d), and the derivative of each of its n cells by its entry of μ₂ (6, 7)."""
+    arms = len(settings.slope)
+    row, column = cells(arms)
+    rising = each(jnp.exp, settings.coupling * volatility + settings.bias)
+    falling = (row != column).astype(float) / rising  # exp y on the diagonal, 2 sinh y below it
+    entry_of_cell = np.zeros((arms, arms), dtype=int)
+    entry_of_cell[row, column] = np.arange(len(row))
+    return (rising - falling)[entry_of_cell] * np.tri(arms), settings.coupling * (rising + falling)
+
+
+def level_2_derivatives(
+    settings: Settings, L: Tensor, rate: Tensor, Pi: Tensor, M: Tensor, interval: Any, expected: bool
+) -> tuple[Tensor, Tensor]:
+    """∇V (n) and −∇²V (n, n) of V = −½ ln|A| − ½ tr(A⁻¹M): (24)–(31) without Kronecker products.
+
+    With `expected`, the curvature is its expectation over M, which is positive semidefinite.
+    """
+    row, column = cells(len(L))
+
+    def pick(matrix: Tensor, first: NDArray, second: NDArray) -> Tensor:
+        return matrix[first][:, second]
+
+    G = symmetric(Pi @ M @ Pi) - Pi
+    X = 0.5 * Pi if expected else G + 0.5 * Pi
+    GL, PiL, XL = (G @ L)[row, column], Pi @ L, X @ L
+    crossed = pick(PiL, row, column) * pick(XL, row, column).T
+    T = (
+        crossed
+        + crossed.T
+        + pick(Pi, row, row) * pick(symmetric(L.T @ XL), column, column)
+        + pick(X, row, row) * pick(symmetric(L.T @ PiL), column, column)
+    )
+    scaled = interval * rate
+    curvature = outer(scaled, scaled) * T
+    if not expected:
+        same_column = np.equal.outer(column, column).astype(float)
+        curvature -= same_column * pick(G, row, row) * outer(scaled, rate)
+        curvature -= diag(interval * settings.coupling * settings.coupling * L[row, column] * GL)
+    return scaled * GL, curvature
+
+
+def step(settings: Settings, update: Update, carried: tuple[State, Tensor], trial: tuple) -> tuple:
+    """One trial. Beside the state it carries the last prediction, for the archive's lagged variance."""
+    state, last_prediction = carried
+    outcome, seen, any_seen, interval = trial
+    stable = update.name == "stable"
+
+    # Predict (20, 23, 30).
+    L, rate = volatility_factor(settings, state.volatility)
+    A = symmetric(interval * (L @ L.T) + state.tendency_covariance)
+    Pi, healthy = inverse(A)
+    logit = settings.slope * state.tendency
+    prediction = each(jax.nn.sigmoid, logit)
+    diffusion = diag(interval * settings.top_volatility * settings.top_volatility)
+    prior_precision, _ = inverse(state.volatility_covariance + diffusion)
+
+    # Level 1 (18, 21, 26). An unseen outcome adds neither error nor curvature.
+    slope = settings.slope * seen
+    if stable:
+        shift, found = level_1_mode(logit, slope, outcome, Pi)
+        healthy &= found
+        q = each(jax.nn.sigmoid, logit + slope * shift)
+    else:
+        q = last_prediction if update.lagged_variance else prediction
+    C1, _ = inverse(Pi + diag(slope * slope * q * (1 - q)))
+    if not stable:
+        shift = C1 @ (slope * (outcome - prediction))
+
+    # Level 2 (24, 29). With no outcome at all it only diffuses, as level 1 just did.
+    M = C1 + outer(shift, shift)
+    gradient, curvature = level_2_derivatives(settings, L, rate, Pi, M, interval * any_seen, stable)
+    C2, positive = inverse(prior_precision + curvature)
+
+    state = State(state.tendency + shift, C1, state.volatility + C2 @ gradient, C2)
+    finite = jnp.isfinite(sum(jnp.sum(leaf) for leaf in jax.tree.leaves(state)))
+    complement = each(jax.nn.sigmoid, -1 * logit)
+    return (state, prediction), Trajectory(prediction, complement, A, state, healthy & positive & finite)
+
+
+def run_filter(
+    settings: Settings,
+    first: State,
+    outcomes: jax.Array,
+    intervals: jax.Array,
+    update: Update,
+    any_seen: jax.Array | None = None,
+) -> Trajectory:
+    """Filter outcomes (T, d), NaN where unseen, at intervals (T,).
+
+    The covariances of `first` are given by their diagonals. `any_seen` (T,) says on which trials level 2
+    learns, for a caller that filters only some of the arms.
+    """
+    outcomes, seen = split_unseen(outcomes)
+    any_seen = seen.max(axis=1) if any_seen is None else any_seen
+    if outcomes.shape[1] <= MOST_UNROLLED_ARMS:
+        settings, first, outcomes, seen = jax.tree.map(Unrolled.of, (settings, first, outcomes, seen))
+    first = first._replace(
+        tendency_covariance=symmetric(diag(first.tendency_covariance)),
+        volatility_covariance=symmetric(diag(first.volatility_covariance)),
+    )
+    carried = first, each(jax.nn.sigmoid, settings.slope * first.tendency)
+    trajectory = over_trials(partial(step, settings, update), carried, (outcomes, seen, any_seen, intervals))
+    return jax.tree.map(dense, trajectory, is_leaf=lambda node: isinstance(node, Unrolled))

@@ -1,0 +1,77 @@
+"""The linear algebra of the filter, on ordinary JAX arrays and on Unrolled ones alike."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.scipy.linalg import solve_triangular
+
+from ghbf.numerics.unrolled import Unrolled, entrywise
+
+Tensor = Any
+"""A vector or matrix: a `jax.Array` or an `Unrolled`."""
+
+
+def each(function: Callable[..., Any], *operands: Tensor) -> Tensor:
+    """An elementwise JAX function."""
+    return entrywise(function, *operands) if isinstance(operands[0], Unrolled) else function(*operands)
+
+
+def dense(tensor: Tensor) -> jax.Array:
+    return tensor.dense() if isinstance(tensor, Unrolled) else tensor
+
+
+def largest(vector: Tensor) -> jax.Array:
+    """The largest magnitude of an entry."""
+    sizes = each(jnp.abs, vector)
+    return reduce(jnp.maximum, sizes.entries) if isinstance(sizes, Unrolled) else sizes.max()
+
+
+def outer(a: Tensor, b: Tensor) -> Tensor:
+    return a[:, None] * b[None, :]
+
+
+def diag(vector: Tensor) -> Tensor:
+    return vector[:, None] * np.eye(len(vector))
+
+
+def symmetric(matrix: Tensor) -> Tensor:
+    """A matrix that is symmetric on paper, made so to the last bit."""
+    return matrix.mirrored() if isinstance(matrix, Unrolled) else (matrix + matrix.T) / 2
+
+
+def inverse(matrix: Tensor) -> tuple[Tensor, jax.Array]:
+    """The inverse of a symmetric matrix, and whether it is positive definite. Nothing is added to help."""
+    if isinstance(matrix, Unrolled):
+        return _sweep(matrix.mirrored())
+    result = _cholesky_inverse(symmetric(matrix))
+    return result, jnp.isfinite(result).all()
+
+
+def _sweep(matrix: Unrolled) -> tuple[Unrolled, jax.Array]:
+    """Gauss–Jordan elimination in place. Its pivots are the squares of Cholesky's diagonal."""
+    positive = jnp.array(True)
+    for k in range(len(matrix)):
+        positive &= matrix[k, k] > 0
+        reciprocal = 1 / matrix[k, k]
+        column = matrix[:, k] * reciprocal
+        entries = (matrix - outer(column, matrix[:, k])).entries
+        entries[:, k] = entries[k, :] = column.entries
+        entries[k, k] = -reciprocal
+        matrix = Unrolled(entries).mirrored()
+    return (-1 * matrix).mirrored(), positive
+
+
+@jax.custom_jvp
+def _cholesky_inverse(matrix: jax.Array) -> jax.Array:
+    factor = solve_triangular(jnp.linalg.cholesky(matrix), jnp.eye(len(matrix)), lower=True)
+    return symmetric(factor.T @ factor)
+
+
+@_cholesky_inverse.defjvp
+def _inverse_derivative(primals: tuple[jax.Array], tangents: tuple[jax.Array]) -> tuple[jax.Array, jax.Array]:
+    result = _cholesky_inverse(*primals)
+    return result, -result @ tangents[0] @ result

@@ -1,0 +1,33 @@
+"""From a fit's settings and some datasets to the model, prior and trials that inference works on."""
+
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from ghbf.inference.model import Model
+from ghbf.inference.priors import Prior
+from ghbf.learners.base import Update
+from ghbf.task.agents import ideal_choices, informed_probabilities
+from ghbf.task.sampling import Datasets
+from ghbf.task.schedule import Task
+from ghbf.task.trials import Trials
+
+
+class Problem(NamedTuple):
+    task: Task
+    model: Model
+    prior: Prior
+    trials: Trials
+    informed: NDArray
+    """(N, T, m): the informed agent's choice probabilities."""
+
+
+def pose(settings: dict[str, Any], datasets: Datasets) -> Problem:
+    task = Task(**settings["task"])
+    options, (_, truth, outcomes, rewards) = task.options, datasets
+    update, fits_outcomes = Update(**settings["update"]), settings["likelihood"] == "outcomes"
+    model = Model(settings["learner"], options, task.response, update, fits_outcomes)
+    choices = ideal_choices(options, outcomes, rewards, inverted=settings["actions"] == "inverted")
+    informed = informed_probabilities(options, truth, rewards, task.informed_inverse_temperature)
+    trials = Trials.regular(outcomes, rewards, choices)
+    return Problem(task, model, model.prior(settings["priors"], paper=True), trials, informed)

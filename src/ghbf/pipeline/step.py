@@ -1,0 +1,28 @@
+"""What every rule runs: `python -m ghbf.pipeline.step logs/JOB.log`, inside the results folder."""
+
+import importlib
+import sys
+from pathlib import Path
+
+from ghbf.errors import InputError
+from ghbf.pipeline.job import read_job
+from ghbf.provenance.folder import Folder, Origin
+
+
+def run_job(name: str) -> None:
+    """A step writes each output under its bare name in a scratch folder, and may return its device's name."""
+    folder = Folder(Path.cwd())
+    with folder.workspace(name) as scratch:
+        job = read_job(folder.root, name)
+        inputs = folder.checksums(job.input_paths)
+        device = importlib.import_module(f"ghbf.pipeline.steps.{job.rule}").run(job, scratch) or "cpu"
+        external = {f"{job.archive}/{path}": sha256 for path, sha256 in job.external_inputs.items()}
+        origin = Origin(job.rule, job.settings, job.seed, inputs, external, device, job.fingerprint)
+        folder.publish({path: scratch / Path(path).name for path in job.outputs}, origin)
+
+
+if __name__ == "__main__":
+    try:
+        run_job(sys.argv[1].removeprefix("logs/").removesuffix(".log"))
+    except InputError as error:
+        sys.exit(f"Error: {error}")

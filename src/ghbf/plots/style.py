@@ -1,0 +1,114 @@
+"""What all figures share: type, a colour-blind-safe palette (Okabe and Ito), panel letters and saving."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from string import ascii_lowercase, ascii_uppercase
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from ghbf.task.schedule import Task
+
+RED, BLUE, GREEN, ORANGE, PURPLE, SKY, YELLOW = (
+    "#D55E00",
+    "#0072B2",
+    "#009E73",
+    "#E69F00",
+    "#CC79A7",
+    "#56B4E9",
+    "#F0E442",
+)
+INK, GREY, PALE = "#222222", "#777777", "#DDDDDD"
+SERIES = (RED, BLUE, GREEN, ORANGE, PURPLE, SKY, INK, GREY)
+WIDTH = 7.2
+"""Inches: two columns of a journal."""
+
+
+def panels(
+    title: str, height: float, rows: int = 1, columns: int = 1, width: float = WIDTH, **options: Any
+) -> tuple[Figure, NDArray]:
+    """A titled figure and its axes, (rows, columns)."""
+    sizes = {
+        "axes.titlesize": 9,
+        "axes.labelsize": 9,
+        "xtick.labelsize": 8,
+        "ytick.labelsize": 8,
+        "legend.fontsize": 8,
+    }
+    lines = {
+        "lines.linewidth": 1.1,
+        "axes.linewidth": 0.7,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+    }
+    sns.set_theme(
+        "paper", "ticks", font="DejaVu Sans", rc=sizes | lines | {"legend.frameon": False, "pdf.fonttype": 42}
+    )
+    figure, axes = plt.subplots(
+        rows, columns, figsize=(width, height), layout="constrained", squeeze=False, **options
+    )
+    figure.suptitle(title, fontsize=9.5, wrap=True)
+    return figure, axes
+
+
+def letter(axes: Iterable[Axes], titles: Iterable[str]) -> None:
+    for index, (axis, title) in enumerate(zip(axes, titles, strict=True)):
+        mark = ascii_lowercase[index % 26] * (1 + index // 26)
+        axis.set_title(rf"$\mathbf{{({mark})}}$ {title}", loc="left")
+
+
+def legend_beside(axis: Axes) -> None:
+    axis.legend(loc="center left", bbox_to_anchor=(1.0, 0.5), handlelength=1.6)
+
+
+def legend_below(figure: Figure, *axes: Axes) -> None:
+    entries = {
+        label: handle
+        for axis in axes
+        for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        figure.legend(
+            entries.values(), entries.keys(), loc="outside lower center", ncols=min(len(entries), 4)
+        )
+
+
+def notice(axis: Axes, text: str) -> None:
+    """Say why a panel is empty."""
+    axis.text(0.5, 0.5, text, transform=axis.transAxes, ha="center", va="center", color=GREY)
+
+
+def trial_axes(axes: NDArray, task: Task) -> None:
+    """Label a grid of panels over trials, and shade alternate blocks where they are wide enough to see."""
+    edges = np.cumsum([0, *task.lengths]) + 0.5
+    for axis in axes.flat:
+        axis.set_xlim(0.5, task.trials + 0.5)
+        if not task.drift and len(task.lengths) <= 60:
+            for start, end in zip(edges[1::2], edges[2::2], strict=False):
+                axis.axvspan(start, end, color="#F2F2F2", linewidth=0, zorder=0)
+    for axis in axes[-1]:
+        axis.set_xlabel("Trial")
+
+
+def arm_name(arm: int) -> str:
+    """'A' for arm 1."""
+    return ascii_uppercase[arm - 1]
+
+
+def option_names(task: Task) -> list[str]:
+    if task.response == "choose_arm":
+        return [f"Arm {arm_name(arm)}" for arm in task.options.codes]
+    return ["Outcome 0", "Outcome 1"] if task.arms == 1 else ["Different", "Same"]
+
+
+def save(figure: Figure, stem: str | Path | None) -> None:
+    """Write `stem`.png and `stem`.pdf, with no date in them. With None, write nothing."""
+    if stem is not None:
+        Path(stem).parent.mkdir(parents=True, exist_ok=True)
+        figure.savefig(f"{stem}.png", dpi=200)
+        figure.savefig(f"{stem}.pdf", dpi=300, metadata={"CreationDate": None})

@@ -1,0 +1,1 @@
+"""Results folders: a record for every file, the RO-Crate, and the audit."""

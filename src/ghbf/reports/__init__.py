@@ -1,0 +1,1 @@
+"""HTML pages. They read tables and never import JAX."""

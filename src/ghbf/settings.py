@@ -1,0 +1,108 @@
+"""Reading YAML settings, and turning what is wrong with them into a message that names the key."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from ghbf import limits
+from ghbf.errors import InputError, suggest
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("give a number, not true or false")
+    return value
+
+
+Number = Annotated[float, BeforeValidator(_not_a_flag)]
+Whole = Annotated[int, BeforeValidator(_not_a_flag)]
+Variance = Annotated[Number, Field(ge=0, le=1e6)]
+
+
+class Section(BaseModel):
+    """A mapping in a settings file. Unknown keys are refused; `null` means the key's default."""
+
+    model_config = ConfigDict(allow_inf_nan=False, frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError(f"give a mapping with keys from {', '.join(cls.model_fields)}, not {given!r}")
+        for key in given:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
+        return without_nulls(given)
+
+
+class PriorSetting(Section):
+    """A Gaussian on ξ, or a `fixed` value in natural units, which wins. What is left out keeps its default."""
+
+    mean: Number | list[Number] | None = None
+    variance: Variance | list[Variance] | None = None
+    fixed: Number | list[Number] | None = None
+    shared: bool | None = None
+
+
+Checked = TypeVar("Checked", bound=Section)
+
+
+def validate(section: type[Checked], given: Any, where: str = "") -> Checked:
+    """Check `given`, which stands at the dotted key `where`."""
+    try:
+        return section.model_validate(given)
+    except ValidationError as invalid:
+        problems: dict[str, str] = {}
+        # A number-or-list fails once for each form. The complaint about the form it has is the useful one.
+        for error in sorted(invalid.errors(), key=lambda error: error["type"].endswith("_type")):
+            key, node = where, given
+            for part in error["loc"]:
+                if isinstance(node, list) and isinstance(part, int):
+                    key, node = f"{key}, entry {part + 1}", node[part]
+                elif isinstance(node, dict) and (part in node or error["type"] == "missing"):
+                    key, node = f"{key}.{part}".lstrip("."), node.get(part)
+            message = error["msg"].removeprefix("Value error, ").replace("Input should be", "it must be")
+            if error["type"] not in ("value_error", "missing"):
+                message += f", not {str(error['input'])[:60]}"
+            problems.setdefault(key.split(",")[0], f"{key}: {message}".lstrip(": ").rstrip(".") + ".")
+        raise InputError("\n".join(problems.values())) from None
+
+
+def without_nulls(given: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in given.items() if value is not None}
+
+
+def merge(base: Any, change: Any) -> Any:
+    """Mappings merge key by key, at every depth. Anything else, `null` included, replaces."""
+    if not (isinstance(base, Mapping) and isinstance(change, Mapping)):
+        return change
+    return dict(base) | {key: merge(base.get(key), value) for key, value in change.items()}
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """A YAML file that holds a mapping, or nothing."""
+    try:
+        if path.stat().st_size > limits.SETTINGS_BYTES:
+            raise InputError(
+                f"{path} is larger than the limit of {limits.SETTINGS_BYTES:,} bytes for settings."
+            )
+        with path.open("rb") as stream:
+            settings = YAML(typ="safe", pure=True).load(stream)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except YAMLError as error:
+        reason = str(error).split("To suppress this check")[0].strip()
+        raise InputError(f"{path} is not valid YAML. Correct it where shown:\n{reason}") from None
+    if not isinstance(settings, dict | None):
+        raise InputError(f"{path} must hold 'key: value' lines, with a space after each colon.")
+    return settings or {}
+
+
+def write_settings(settings: Mapping[str, Any], path: Path) -> None:
+    writer = YAML(typ="safe", pure=True)
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.representer.ignore_aliases = lambda _: True
+    writer.dump(dict(settings), path)

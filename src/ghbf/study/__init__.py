@@ -1,0 +1,1 @@
+"""Fitting people's own trials."""

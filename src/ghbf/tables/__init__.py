@@ -1,0 +1,1 @@
+"""Files in and out: users' trials, the authors' archive and result tables."""

@@ -1,0 +1,59 @@
+"""Fits and beliefs as tables, with the same columns for the workflow and for people's trials."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ghbf.inference.fitting import Fits
+from ghbf.inference.model import Model, Trace
+from ghbf.tables.datasets import spread_out
+
+
+def identity(model: Model) -> dict[str, str]:
+    """The columns that name a model. `response` is what the likelihood is of."""
+    response = "outcomes" if model.fits_outcomes else str(model.response)
+    return {"model": model.learner, "update": model.update.name, "response": response}
+
+
+def fits_table(model: Model, fits: Fits, unit: str, names: NDArray) -> pd.DataFrame:
+    """A row a fit. `unit` is 'dataset' or 'subject'."""
+    numbers = ("log_likelihood", "log_joint", "log_evidence", "evaluations", "largest_gradient")
+    return pd.DataFrame(
+        {unit: names, **identity(model), "status": fits.status, "n_free": len(fits.prior.mean)}
+        | {name: getattr(fits, name) for name in numbers}
+    )
+
+
+def parameters_table(model: Model, fits: Fits, unit: str, names: NDArray) -> pd.DataFrame:
+    """A row for each free parameter of each fit, in natural units, with ξ and its deviation."""
+    labels = fits.prior.layout.labels
+    estimate, lower, upper = fits.intervals()
+    numbers = {"estimate": estimate, "lower": lower, "upper": upper, "xi": fits.mode, "xi_sd": fits.sd}
+    return pd.DataFrame(
+        {unit: np.repeat(names, len(labels)), "model": model.learner, "response": identity(model)["response"]}
+        | {"parameter": pd.array(labels * len(names), dtype="str")}
+        | {name: array.ravel() for name, array in numbers.items()}
+    )
+
+
+def belief_columns(model: Model, trace: Trace, outcomes: NDArray) -> pd.DataFrame:
+    """A row for each trial of a trace with leading axes (N, S, T). Rows are blank from a breakdown on."""
+    beliefs = trace.beliefs
+    table = pd.DataFrame(
+        spread_out("prediction", beliefs.prediction)
+        | spread_out("prediction_error", outcomes - beliefs.prediction)
+        | spread_out("outcome_variance", beliefs.prediction * beliefs.complement)
+        | spread_out("posterior", beliefs.posterior)
+        | {name: values.ravel() for name, values in beliefs.states.items()}
+        | spread_out(
+            "choice_probability", trace.choice_probabilities, model.options.codes if model.response else ()
+        )
+    )
+    table.loc[~np.logical_and.accumulate(beliefs.healthy, axis=-1).ravel()] = np.nan
+    return table
+
+
+def breakdown_trials(healthy: NDArray, trial: NDArray) -> pd.api.extensions.ExtensionArray:
+    """For each dataset, the lowest `trial` on which `healthy` (N, S, T) is False; missing if there is none."""
+    first = np.where(healthy, np.inf, trial).min(axis=(1, 2))
+    return pd.array(np.where(np.isinf(first), np.nan, first), dtype="Int64")

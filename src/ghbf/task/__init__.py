@@ -1,0 +1,1 @@
+"""The gambling task: schedules, sampling, and the ideal observer."""

@@ -1,0 +1,98 @@
+"""The task: how each arm's probability moves over trials, and what can be won."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from ghbf import limits
+from ghbf.settings import Number, Section, Whole
+from ghbf.task.options import Options
+
+Probability = Annotated[Number, Field(ge=0, le=1)]
+Length = Annotated[Whole, Field(ge=1, le=limits.TRIALS)]
+
+
+class Drift(Section):
+    """Logits that wander about 0, as stationary AR(1) processes with a shared part."""
+
+    arms: Annotated[Whole, Field(ge=1, le=limits.ARMS)]
+    trials: Length = 255
+    correlation: Probability = 0.5
+    sd: Annotated[Number, Field(gt=0)] = 2.0
+    persistence: Annotated[Number, Field(ge=0, lt=1)] = 0.98
+
+
+class Task(Section):
+    probabilities: Annotated[list[list[Probability]], Field(min_length=1, max_length=limits.ARMS)]
+    block_length: Length | list[Length] = 15
+    drift: Drift | None = None
+    rewards: Annotated[list[Annotated[Number, Field(ge=0)]], Field(min_length=1)] = [1, 2, 3, 4]
+    response: Literal["bet", "choose_arm"] = "bet"
+    pair: tuple[Whole, Whole] = (1, 2)
+    informed_inverse_temperature: Annotated[Number, Field(gt=0)] = 2.0
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        blocks = [len(arm) for arm in self.probabilities]
+        if len(set(blocks)) > 1 or not blocks[0]:
+            raise ValueError(
+                f"the arms in 'probabilities' have {blocks} blocks. Give every arm the same number"
+            )
+        if isinstance(self.block_length, list) and len(self.block_length) != blocks[0]:
+            raise ValueError(f"'block_length' must be one number, or one for each of the {blocks[0]} blocks")
+        if self.trials > limits.TRIALS:
+            raise ValueError(
+                f"{self.trials:,} trials exceed the limit of {limits.TRIALS:,}. Shorten the schedule"
+            )
+        if self.response == "choose_arm" and self.arms == 1:
+            raise ValueError("'response: choose_arm' needs at least two arms. With one, use 'bet'")
+        if (
+            self.response == "bet"
+            and self.arms > 1
+            and len(set(self.pair) & set(range(1, self.arms + 1))) < 2
+        ):
+            raise ValueError(f"'pair' must name two different arms from 1 to {self.arms}")
+        return self
+
+    @property
+    def arms(self) -> int:
+        return self.drift.arms if self.drift else len(self.probabilities)
+
+    @property
+    def lengths(self) -> NDArray:
+        """Trials in each block."""
+        return np.broadcast_to(self.block_length, len(self.probabilities[0]))
+
+    @property
+    def trials(self) -> int:
+        return self.drift.trials if self.drift else int(self.lengths.sum())
+
+    @property
+    def options(self) -> Options:
+        return Options(self.arms, self.response == "choose_arm", self.pair)
+
+    def schedule(self) -> NDArray:
+        """The blocks' probabilities on each trial, (T, d)."""
+        return np.repeat(np.transpose(self.probabilities), self.lengths, axis=0)
+
+    def phases(self) -> dict[str, tuple[int, int]]:
+        """The first and last trial, from 1, over which the pair's arms are `opposed`, and `aligned`.
+
+        A block is opposed if the two probabilities lie on opposite sides of 0.5, and aligned if on one side.
+        A phase runs from the first block of its kind up to the next block of the other kind.
+        """
+        if self.drift or self.arms == 1 or max(self.pair) > self.arms:
+            return {}
+        side = np.sign(self.schedule()[:, np.subtract(self.pair, 1)] - 0.5).prod(axis=1)
+        found = {}
+        for name, sign in (("opposed", -1), ("aligned", 1)):
+            if (side == sign).any():
+                start = int(np.argmax(side == sign))
+                found[name] = start + 1, start + int(np.argmax(np.append(side[start:] == -sign, True)))
+        return found
+
+    def sampled_part(self) -> dict[str, Any]:
+        """The settings on which a generated dataset depends."""
+        return self.model_dump(mode="json", exclude={"pair", "informed_inverse_temperature"})
