@@ -39,7 +39,7 @@ class Section(BaseModel):
 
 
 class PriorSetting(Section):
-    """A Gaussian on ξ, or a `fixed` value in natural units, which wins. What is left out keeps its default."""
+    """A Gaussian on ξ, or a `fixed` value in natural units, which wins. The rest keeps its default."""
 
     mean: Number | list[Number] | None = None
     variance: Variance | list[Variance] | None = None

@@ -181,7 +181,7 @@ CLAIMS = (
 def judge(main: AnalysisTables, variations: list[AnalysisTables]) -> list[dict]:
     """A row for each claim, with the variations of this analysis under which the verdict is another.
 
-    The claim about correlation needs a particular rival, so it is measured on the first variation that has it.
+    The claim about correlation needs a particular rival, so the first variation with that rival measures it.
     """
     rows = []
     for claim in CLAIMS:

@@ -39,7 +39,7 @@ class Minimum(NamedTuple):
 @cache
 def _solver(size: int) -> tuple[list[NDArray], Callable[..., Any]]:
     """The solver's first state, as a list of arrays, and its compiled step for a batch."""
-    solver = optimistix.BFGS(rtol=0.0, atol=0.0)
+    solver: Any = optimistix.BFGS(rtol=0.0, atol=0.0)
     scalar = jax.ShapeDtypeStruct((), jnp.float64)
     fresh = jax.jit(
         lambda: solver.init(lambda y, _: (0.0, None), jnp.zeros(size), None, {}, scalar, None, frozenset())

@@ -1,6 +1,6 @@
 """A model is a learner joined to a response. This file gives its likelihood for one dataset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import jax
@@ -31,7 +31,7 @@ class Model:
     learner: str
     options: Options
     response: str | None = "bet"
-    update: Update = Update()
+    update: Update = field(default_factory=Update)
     fits_outcomes: bool = False
 
     @property

@@ -36,12 +36,12 @@ def _solve(logit: Tensor, slope: Tensor, outcome: Tensor, precision: Tensor) -> 
         return (carried[1] > LAST_STEP) & (carried[2] < MOST_STEPS)
 
     shift, size, _ = jax.lax.while_loop(unfinished, improve, (each(jnp.zeros_like, logit), jnp.inf, 0))
-    return shift, size
+    return shift, jnp.asarray(size)
 
 
 @_solve.defjvp
 def _implicit_derivative(primals: tuple, tangents: tuple) -> tuple[tuple, tuple]:
-    """The gradient stays zero at the mode, so the mode moves by the covariance times the gradient's change."""
+    """The gradient stays zero at the mode, so it moves by the covariance times the gradient's change."""
     logit, slope, _, precision = primals
     shift, size = _solve(*primals)
     _, change = jax.jvp(lambda *inputs: _gradient(shift, *inputs), primals, tangents)

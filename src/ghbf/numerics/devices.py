@@ -9,7 +9,7 @@ from ghbf.errors import InputError
 
 
 def use_device(device: str) -> str:
-    """Compute on 'cpu' or 'gpu' from now on, and return that device's name. Call it before any computation."""
+    """Compute on 'cpu' or 'gpu' from now on, and return that device's name. Call it before computing."""
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Jobs may share a card.
     jax.config.update("jax_platforms", "cpu" if device == "cpu" else "")
     try:
@@ -22,7 +22,7 @@ def use_device(device: str) -> str:
 
 
 def keep_compiled_code() -> None:
-    """Turn on JAX's persistent cache: in JAX_COMPILATION_CACHE_DIR if set, else in the user's cache folder."""
+    """Turn on JAX's persistent cache: in JAX_COMPILATION_CACHE_DIR if set, else in the user's cache."""
     if not jax.config.jax_compilation_cache_dir:  # type: ignore[attr-defined]
         jax.config.update("jax_compilation_cache_dir", str(user_cache_path("ghbf") / "jax"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)

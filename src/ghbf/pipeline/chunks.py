@@ -31,8 +31,8 @@ def chunks(n_datasets: int, size: int, device: str) -> list[range]:
     """The numbers of the datasets in each chunk."""
     if n_datasets > size * limits.CHUNKS:
         raise InputError(
-            f"n_datasets: {n_datasets:,} datasets in chunks of {size:,} exceed the limit of {limits.CHUNKS:,} "
-            "chunks. Raise compute.chunk_size, or lower n_datasets."
+            f"n_datasets: {n_datasets:,} datasets in chunks of {size:,} exceed the limit of "
+            f"{limits.CHUNKS:,} chunks. Raise compute.chunk_size, or lower n_datasets."
         )
     early = [end for end in EARLY_ENDS if device == "cpu" and end < min(size, n_datasets)]
     ends = sorted({*range(0, n_datasets, size), *early, n_datasets})

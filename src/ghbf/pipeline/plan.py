@@ -114,7 +114,7 @@ class Plan:
                 settings,
                 self.top.seed,
                 fingerprint,
-                where and str(where),
+                str(where) if where else None,
                 external,
             )
             self.jobs[name] = job

@@ -1,7 +1,7 @@
 """What the Snakefile needs: the folder, each rule's inputs, and what to do before and after a run.
 
 The provenance records decide what is stale. Unlike Snakemake's own metadata and file times, they travel with
-a copied folder and survive a kill. A stale job gets a freshly written input, and a fresh job only ancient ones.
+a copied folder and survive a kill. A stale job gets a freshly written input, and a fresh job ancient ones.
 """
 
 import shutil
@@ -38,7 +38,7 @@ class Session:
     """`ghbf run` opens the session itself, and the Snakefile finds it here."""
 
     def __init__(self, root: Path, plan: Plan | None) -> None:
-        """Claim the folder and find the stale jobs. A job on a cluster's node has no plan, and does neither."""
+        """Claim the folder and find the stale jobs. A cluster's node has no plan, and does neither."""
         self.folder, self.plan = Folder(root), plan
         self.stale: set[str] = set()
         if plan:

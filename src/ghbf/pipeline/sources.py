@@ -1,4 +1,4 @@
-"""Which source files a job depends on, found by following imports, so that a change reruns only those jobs."""
+"""Which source files a job depends on, found by following imports, so a change reruns only those jobs."""
 
 import ast
 import json

@@ -1,5 +1,6 @@
 """What every rule runs: `python -m ghbf.pipeline.step logs/JOB.log`, inside the results folder."""
 
+import gc
 import importlib
 import sys
 from pathlib import Path
@@ -15,7 +16,12 @@ def run_job(name: str) -> None:
     with folder.workspace(name) as scratch:
         job = read_job(folder.root, name)
         inputs = folder.checksums(job.input_paths)
-        device = importlib.import_module(f"ghbf.pipeline.steps.{job.rule}").run(job, scratch) or "cpu"
+        # Libraries' objects live to the end, so the collector need never look at them.
+        gc.disable()
+        step = importlib.import_module(f"ghbf.pipeline.steps.{job.rule}")
+        gc.freeze()
+        gc.enable()
+        device = step.run(job, scratch) or "cpu"
         external = {f"{job.archive}/{path}": sha256 for path, sha256 in job.external_inputs.items()}
         origin = Origin(job.rule, job.settings, job.seed, inputs, external, device, job.fingerprint)
         folder.publish({path: scratch / Path(path).name for path in job.outputs}, origin)

@@ -1,5 +1,7 @@
 """Figures 6 and 8: what M1 predicts, chooses and wins on the example dataset."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -23,7 +25,7 @@ from ghbf.plots.style import (
 from ghbf.tables.analysis import AnalysisTables
 from ghbf.task.schedule import Task
 
-_TICKS = {"linestyle": "none", "marker": "|", "markersize": 4, "markeredgewidth": 0.8}
+_TICKS: dict[str, Any] = {"linestyle": "none", "marker": "|", "markersize": 4, "markeredgewidth": 0.8}
 
 
 def _by_arm(axis: Axes, values: pd.DataFrame, label: str) -> None:

@@ -13,7 +13,8 @@ _MOST_ROWS = 8
 
 def example_title(analysis: AnalysisTables, example: pd.DataFrame, subject: str) -> str:
     """A title that names the analysis and the dataset, and says so if the fit failed."""
-    title = f"{subject} of {analysis.label(analysis.rivals[0])} ({analysis.name}, dataset {example['dataset'].iloc[0]})"
+    model, dataset = analysis.label(analysis.rivals[0]), example["dataset"].iloc[0]
+    title = f"{subject} of {model} ({analysis.name}, dataset {dataset})"
     if (status := example["status"].iloc[0]) == OK:
         return title
     blank = example.index[example["prediction_1"].isna()]
@@ -85,7 +86,7 @@ def volatility(analysis: AnalysisTables) -> Figure:
     names = {
         f"{row}_{column}": f"Log volatility of arm {arm_name(row)}"
         if row == column
-        else f"Coupling of arms {arm_name(column)} and {arm_name(row)}"
+        else f"Covolatility of arms {arm_name(column)} and {arm_name(row)}"
         for column in arms
         for row in arms[column - 1 :]
     }

@@ -89,7 +89,10 @@ def bayes_factors(analysis: AnalysisTables) -> Figure:
         if compared.empty:
             notice(axis, _NOTHING)
     axes[0, 0].set_ylabel("Share of datasets (%)")
-    means = ("" if compared.empty else f": mean log {compared[column].mean():.2f}" for column in names)
+    means = (
+        "" if compared.empty else f": mean ln {compared[column].mean():.2f}".replace("-", "−")
+        for column in names
+    )
     letter(axes.flat, map(str.__add__, names.values(), means))
     legend_below(figure, axes[0, 0])
     return figure

@@ -1,6 +1,7 @@
 """Figures 1, 2 and 4: diagrams of the model, of a trial, and of the agent."""
 
 from itertools import pairwise
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,7 +23,7 @@ def _canvas(title: str, height: float) -> tuple[Figure, Axes]:
 
 
 def _node(axis: Axes, x: float, y: float, text: str, kind: str, width: float = 0.62) -> Patch:
-    paint = {"facecolor": _FILL[kind], "edgecolor": INK, "linewidth": 0.8}
+    paint: dict[str, Any] = {"facecolor": _FILL[kind], "edgecolor": INK, "linewidth": 0.8}
     shape: Patch = Circle((x, y), 0.27, **paint)
     if kind in ("Parameter", "Computed"):
         corners = "round,pad=0,rounding_size=0.08" if kind == "Computed" else "square,pad=0"
@@ -78,8 +79,10 @@ def perceptual_model(task: Task) -> Figure:
     _perceptual_chain(axis, 0.75)
     cells = task.arms * (task.arms + 1) // 2
     notes = {
-        3.1: f"Level 2, volatility ({_size(cells)}): Brownian motion\nwith covariance $L_2 L_2^T$, where $L_2 = \\mathrm{{diag}}(\\lambda)$",
-        2.35: "Lower-triangular factor, from $y = w \\odot x_2 + b$:\n$\\exp y$ on the diagonal, $2 \\sinh y$ below it",
+        3.1: f"Level 2, volatility ({_size(cells)}): Brownian motion\n"
+        r"with covariance $L_2 L_2^T$, where $L_2 = \mathrm{diag}(\lambda)$",
+        2.35: "Lower-triangular factor, from $y = w \\odot x_2 + b$:\n"
+        r"$\exp y$ on the diagonal, $2 \sinh y$ below it",
         1.6: f"Level 1, tendency ({_size(task.arms)}): Brownian motion\nwith covariance $L_1 L_1^T$",
         0.95: r"Each arm gives 1 with probability $\sigma(\zeta \odot x_1)$",
         0.29: "The outcomes, 0 or 1 for each arm",

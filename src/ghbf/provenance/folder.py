@@ -127,7 +127,7 @@ class Folder:
             shutil.rmtree(space)
 
     def publish(self, files: Mapping[str, Path], origin: Origin) -> None:
-        """Move finished files to their paths in the folder. Records go first, so no file is ever without one."""
+        """Move finished files to their paths in the folder. Records go first, so no file lacks one."""
         created = datetime.now(UTC).isoformat(timespec="seconds")
         for path, finished in files.items():
             write_json(

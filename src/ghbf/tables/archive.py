@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
@@ -14,6 +15,7 @@ from ghbf.task.sampling import Datasets
 
 DATA_FILES = ("Umab.mat", "rewards.mat")
 FIT_FILES = {"ghbf": "miniGHBF_mvBernBrownian_fit_r.mat", "rw": "miniGHBF_RW_mvMAB-HP_fit_r.mat"}
+_FIT_FIELDS = {"a", "freelogpmu", "maxLogJoint", "F", "resp_r", "prc_states"}
 _REMEDY = "Give --archive the folder that holds sim2, from a whole copy of GitHub's changbozhu/GHBF-mvBern."
 
 
@@ -25,6 +27,12 @@ def _read(path: Path, variable: str) -> Any:
         raise InputError(f"{path} is missing. {_REMEDY}") from None
     except (OSError, ValueError, TypeError, KeyError, IndexError, MatReadError, zlib.error):
         raise InputError(f"{path} is not a MATLAB file with the variable '{variable}'. {_REMEDY}") from None
+
+
+def stored_xi(fit: dict[str, Any]) -> NDArray:
+    """A saved fit's ξ in our order. M1's first μ₂ is stored as cells 1_1, 2_1, 2_2; ours has 2_1 last."""
+    xi = np.atleast_1d(fit["freelogpmu"])
+    return xi[[*range(9), 10, 9, *range(11, 14)]] if len(xi) == 14 else xi
 
 
 class Archive:
@@ -70,13 +78,6 @@ class Archive:
         if not path.is_file():
             return None
         fit = _read(path, "fit_r")
-        if not isinstance(fit, dict) or not {
-            "a",
-            "freelogpmu",
-            "maxLogJoint",
-            "F",
-            "resp_r",
-            "prc_states",
-        } <= set(fit):
+        if not isinstance(fit, dict) or not set(fit) >= _FIT_FIELDS:
             raise InputError(f"{path} lacks the fields of a saved fit. {_REMEDY}")
         return fit

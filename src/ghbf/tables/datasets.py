@@ -5,14 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ghbf.task.options import Options
 from ghbf.task.sampling import Datasets
 
 
-def spread_out(name: str, array: NDArray, labels: Iterable[int] | None = None) -> dict[str, NDArray]:
+def spread_out(name: str, values: ArrayLike, labels: Iterable[int] | None = None) -> dict[str, NDArray]:
     """The last axis of an array as flat columns `<name>_<label>`. The labels default to 1, 2, …."""
+    array = np.asarray(values)
     labels = range(1, array.shape[-1] + 1) if labels is None else labels
     return {f"{name}_{label}": array[..., index].ravel() for index, label in enumerate(labels)}
 

@@ -54,6 +54,6 @@ def belief_columns(model: Model, trace: Trace, outcomes: NDArray) -> pd.DataFram
 
 
 def breakdown_trials(healthy: NDArray, trial: NDArray) -> pd.api.extensions.ExtensionArray:
-    """For each dataset, the lowest `trial` on which `healthy` (N, S, T) is False; missing if there is none."""
+    """For each dataset, the lowest `trial` on which `healthy` (N, S, T) is False; missing if none."""
     first = np.where(healthy, np.inf, trial).min(axis=(1, 2))
     return pd.array(np.where(np.isinf(first), np.nan, first), dtype="Int64")

@@ -8,7 +8,7 @@ from typing import Any
 class Options:
     """Either the arms themselves, or bets against (0) and for (1) an event.
 
-    With one arm the event is its outcome. With more, it is that the two arms of `pair`, counted from 1, agree.
+    With one arm the event is its outcome. With more, it is that the arms of `pair`, counted from 1, agree.
     """
 
     arms: int

@@ -31,7 +31,7 @@ class Datasets(NamedTuple):
 
 
 def stream(seed: int, number: int, purpose: str) -> np.random.Generator:
-    """Random numbers of one dataset for one purpose, so that a change in one purpose leaves the others alone."""
+    """Random numbers of one dataset for one purpose, so that changing one leaves the others alone."""
     return np.random.default_rng(
         np.random.SeedSequence(seed, spawn_key=(int(number), _STREAMS.index(purpose)))
     )

@@ -14,7 +14,7 @@ from ghbf.inference.model import Model
 from ghbf.learners.base import Update
 from ghbf.numerics.devices import keep_compiled_code, use_device
 from ghbf.pipeline.job import Job
-from ghbf.tables.archive import FIT_FILES, Archive
+from ghbf.tables.archive import FIT_FILES, Archive, stored_xi
 from ghbf.tables.results import read_table, write_table
 from ghbf.task.agents import ideal_choices, informed_probabilities
 from ghbf.task.sampling import Datasets, exact_count
@@ -45,7 +45,7 @@ def _fit_evidence(task: Task, learner: str, datasets: Datasets, stored: list[dic
     )
 
     trials, rows = Trials.regular(datasets.outcomes, datasets.rewards, actions), np.arange(len(stored))
-    xi = np.array([np.atleast_1d(fit["freelogpmu"]) for fit in stored])
+    xi = np.array([stored_xi(fit) for fit in stored])
     prior = Model(learner, task.options).prior(paper=True)
     updates = [Update("newton"), Update("newton", lagged_variance=True)] if learner == "ghbf" else [Update()]
     for update in updates:
@@ -53,14 +53,14 @@ def _fit_evidence(task: Task, learner: str, datasets: Datasets, stored: list[dic
         if update.name:
             theirs = np.array([fit["prc_states"]["PRED_mu0"].T for fit in stored])
             which = "the previous trial's" if update.lagged_variance else "this trial's"
-            gap = np.abs(trace.beliefs.prediction[:, 0] - theirs).max()
-            yield (
-                "lagged_variance",
-                f"M1: largest gap from the stored predictions, with {which} variance",
-                gap,
-            )
+            healthy = np.asarray(trace.beliefs.healthy[:, 0])
+            gap = np.abs(trace.beliefs.prediction[:, 0] - theirs)[healthy].max(initial=0.0)
+            measured = f"M1: largest gap from the stored predictions, with {which} variance"
+            if broken := np.count_nonzero(~healthy.all(axis=1)):
+                measured += f" (up to the breakdown, on {broken} datasets)"
+            yield "lagged_variance", measured, gap
 
-    joint = trace.log_likelihood.sum(axis=(1, 2)) + prior.log_density(xi)
+    joint = np.sum(np.asarray(trace.log_likelihood), axis=(1, 2)) + prior.log_density(xi)
     gap = joint - np.array([fit["maxLogJoint"] for fit in stored])
     yield "prior_constant", f"{who}: the whole log joint minus the stored one, on average", gap.mean()
     yield (

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import xlogy
 
 from ghbf.comparison.regret import regret
@@ -70,13 +70,16 @@ def run(job: Job, scratch: Path) -> str:
     fits = fits.failing(~healthy.all(axis=(1, 2)), BREAKDOWN)
     table = fits_table(model, fits, "dataset", datasets.numbers)
     table["breakdown_trial"] = breakdown_trials(healthy, trial)
-    measures = {"regret": regret(choosing[:, 0], informed), "held_out_log_likelihood": np.nan}
+    measures: dict[str, ArrayLike] = {
+        "regret": regret(choosing[:, 0], informed),
+        "held_out_log_likelihood": np.nan,
+    }
     if settings["held_out"]:
         measures["held_out_log_likelihood"] = terms[:, 0, ~fitted].sum(axis=1)
     for phase in ("opposed", "aligned"):
         measures[f"correlation_change_{phase}"] = np.nan
         if correlation is not None and (span := task.phases().get(phase)):
-            # The prediction for a trial precedes its outcome: this is from before the phase to its last trial.
+            # A trial's prediction precedes its outcome: this is from before the phase to its last trial.
             measures[f"correlation_change_{phase}"] = (
                 correlation[:, 0, span[1] - 1] - correlation[:, 0, span[0] - 1]
             )

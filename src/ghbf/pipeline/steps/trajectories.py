@@ -33,7 +33,7 @@ def _trajectories(job: Job, learner: str, datasets: Datasets) -> pd.DataFrame:
     # The agents share their random numbers, so their scores differ only as their probabilities do.
     uniform = np.array([stream(job.seed, number, "draws").random(task.trials) for number in datasets.numbers])
     agents = {
-        "": draw_choices(trace.choice_probabilities[:, 0], uniform),
+        "": draw_choices(np.asarray(trace.choice_probabilities[:, 0]), uniform),
         "informed_": draw_choices(informed, uniform),
         "ideal_": ideal_choices(options, datasets.outcomes, datasets.rewards),
     }

@@ -1,0 +1,150 @@
+"""Gradients, Hessians, evidence, and how a fit can fail."""
+
+from functools import partial
+
+import jax
+import numpy as np
+import pytest
+from helpers import NEWTON, STABLE, TASK, paper_problem, paper_trials
+from numpy.testing import assert_allclose
+from scipy.integrate import simpson
+from scipy.optimize import minimize_scalar
+from scipy.stats import norm
+
+from ghbf.inference import bfgs
+from ghbf.inference.fitting import fit
+from ghbf.inference.likelihood import Likelihood
+from ghbf.inference.model import Model
+from ghbf.task.options import Options
+from ghbf.task.trials import Trials
+
+LITERAL = {"top_volatility": {"mean": -2.197224577336219}, "initial_covolatility": {"mean": np.log(0.16)}}
+
+
+@pytest.mark.parametrize(
+    ("learner", "update"),
+    [
+        ("ghbf", NEWTON),
+        ("ghbf", STABLE),
+        ("ghbf_independent", STABLE),
+        ("rw", None),
+        ("hgf", None),
+        ("vkf", None),
+    ],
+)
+def test_gradient_equals_central_differences(learner, update):
+    trials = paper_trials(1)
+    trials.outcomes[0, 0, ::9, 0] = trials.outcomes[0, 0, ::6, 1] = trials.choices[0, 0, ::11] = np.nan
+    trials.intervals[0, 0, ::4] = 1.5
+    likelihood, prior = paper_problem(learner, trials, update=update)
+    size = len(prior.mean)
+    points = prior.mean + 0.03 + 1e-5 * np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])
+    value, gradient = likelihood.value_and_gradient(points, np.zeros(len(points), int))
+    assert np.isfinite(value).all()
+    assert_allclose(gradient[0], (value[1 : size + 1] - value[size + 1 :]) / 2e-5, rtol=1e-6, atol=1e-6)
+
+
+def test_hessian_by_differences_equals_autodiff():
+    whole = paper_trials(1)
+    trials = Trials.regular(whole.outcomes[:, 0, :, :1], whole.rewards[:, 0], whole.outcomes[:, 0, :, 0])
+    model = Model("ghbf", Options(1), update=NEWTON)
+    prior = model.prior(paper=True)
+    fits = fit(Likelihood(model, prior.layout, trials), prior)
+    exact = jax.jit(jax.hessian(partial(model.log_likelihood, prior.layout)))(fits.mode[0], trials.take(0))
+    assert_allclose(
+        np.linalg.inv(fits.covariance[0]), np.diag(1 / prior.variance) - exact, rtol=1e-6, atol=1e-7
+    )
+
+
+@pytest.mark.parametrize(("variance", "error"), [(0.01, 0.002), (1.0, 0.02)])
+def test_laplace_evidence_of_m2_is_close_to_quadrature(variance, error):
+    """Laplace's error is of the order of the posterior variance of ξ: about 0.007 and 0.04 here."""
+    likelihood, prior = paper_problem("rw", paper_trials(1), {"learning_rate": {"variance": variance}})
+    fits = fit(likelihood, prior)
+
+    def joint(xi):
+        xi = np.atleast_1d(xi) * 1.0
+        return likelihood.value(xi[:, None], np.zeros(len(xi), int)) + norm.logpdf(xi, 0, variance**0.5)
+
+    grid = fits.mode[0, 0] + fits.sd[0, 0] * np.linspace(-15, 15, 1001)
+    integral = fits.log_joint[0] + np.log(simpson(np.exp(joint(grid) - fits.log_joint[0]), x=grid))
+    assert_allclose(fits.log_evidence[0], integral, atol=error, rtol=0)
+    assert_allclose(fits.mode[0, 0], minimize_scalar(lambda xi: -joint(xi)[0], bracket=(-1, 0)).x, atol=1e-5)
+
+
+def test_with_nothing_free_the_evidence_is_the_likelihood():
+    likelihood, prior = paper_problem("rw", paper_trials(2), {"learning_rate": {"fixed": 0.25}})
+    fits = fit(likelihood, prior)
+    assert fits.ok.all()
+    assert_allclose(fits.log_evidence, likelihood.value(np.zeros((2, 0)), np.arange(2)))
+
+
+def test_the_omitted_constants_are_the_archives():
+    """The archive's log joints lack 10.161 for M1 and 1.384 for M2."""
+    constants = [Model(name, TASK.options).prior(paper=True).log_constant for name in ("ghbf", "rw")]
+    assert_allclose(constants, [10.161, 1.384], atol=5e-4)
+
+
+def test_a_breakdown_leaves_the_other_fits_as_they_were():
+    trials = paper_trials(30)
+    fits = fit(*paper_problem("ghbf", trials, LITERAL))
+    broken = fits.status == "breakdown"
+    assert broken.any() and fits.ok.any()
+    assert np.isnan(fits.log_evidence[broken]).all() and (fits.evaluations[broken] == 1).all()
+    alone = fit(*paper_problem("ghbf", trials.take(fits.ok), LITERAL))
+    assert (alone.log_evidence == fits.log_evidence[fits.ok]).all()
+    assert (alone.evaluations == fits.evaluations[fits.ok]).all()
+
+
+class Surface:
+    """A log likelihood of one parameter, given as a function, that breaks down above `wall`."""
+
+    lanes = 1
+
+    def __init__(self, function, wall=np.inf):
+        self.function, self.wall, self.refused = np.vectorize(jax.value_and_grad(function)), wall, 0
+
+    def __len__(self):
+        return 1
+
+    def value_and_gradient(self, points, datasets):
+        value, gradient = self.function(points[:, 0])
+        bad = points[:, 0] > self.wall
+        self.refused += bad.sum()
+        return np.where(bad, -np.inf, value), np.where(bad, 0.0, gradient)[:, None]
+
+
+STANDARD = Model("rw", TASK.options).prior({"learning_rate": {"variance": 1.0}}, paper=True)
+
+
+def test_the_line_search_backs_off_from_a_bad_region():
+    """A Gaussian likelihood of precision 9 at 1, under a standard prior, has its mode at 0.9."""
+    surface = Surface(lambda x: -4.5 * (x - 1) ** 2, wall=1.2)
+    fits = fit(surface, STANDARD)
+    assert surface.refused and fits.status[0] == "ok"
+    assert_allclose([fits.mode[0, 0], fits.log_evidence[0]], [0.9, -0.45 - np.log(10) / 2], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("surface", "status"),
+    [
+        (Surface(lambda x: -4.5 * (x - 1) ** 2, wall=0.5), "at_boundary"),
+        (Surface(lambda x: x, wall=-1), "breakdown"),
+        (Surface(lambda x: x**2 - x**4), "indefinite_hessian"),
+    ],
+)
+def test_a_failure_is_named_and_has_no_evidence(surface, status):
+    fits = fit(surface, STANDARD)
+    assert fits.status[0] == status
+    assert np.isnan(fits.log_evidence[0]) and np.isnan(fits.intervals()[1]).all()
+
+
+def test_a_search_cut_short_is_not_converged(monkeypatch):
+    monkeypatch.setattr(bfgs, "MOST_EVALUATIONS", 2)
+    assert fit(Surface(lambda x: -((x - 2) ** 4)), STANDARD).status[0] == "not_converged"
+
+
+def test_several_starts_keep_the_higher_mode():
+    surface = Surface(lambda x: jax.nn.logsumexp(jax.numpy.array([-8 * x**2, 12 - 8 * (x - 3) ** 2])))
+    assert abs(fit(surface, STANDARD).mode[0, 0]) < 0.01
+    assert_allclose(fit(surface, STANDARD, np.array([[0.0], [2.5]])).mode[0, 0], 3 * 16 / 17, atol=1e-4)

@@ -1,0 +1,171 @@
+"""Rerunning: after a change, after a kill, and beside another run."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from helpers import GHBF, ROOT, command, modified, run_arguments, table_bytes
+
+from ghbf.provenance.folder import Folder
+from ghbf.tables.results import read_table
+
+CHUNKED = {"n_datasets": 2, "compute": {"chunk_size": 2}, "analyses": {"corrected": {"figures": False}}}
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first") / "out"
+    command(*run_arguments(folder, CHUNKED))
+    return folder
+
+
+@pytest.fixture
+def folder(first, tmp_path):
+    """A copy whose files all have new times, as after a transfer."""
+    return shutil.copytree(first, tmp_path / "out", copy_function=shutil.copy)
+
+
+def rewritten(folder, arguments, **options):
+    before = modified(folder)
+    command(*arguments, **options)
+    return {path for path, when in modified(folder).items() if before.get(path) != when}
+
+
+def test_m2s_prior_refits_only_m2(folder):
+    prior = {"figures": False, "models": {"rw": {"priors": {"learning_rate": {"variance": 1}}}}}
+    new = rewritten(folder, run_arguments(folder, CHUNKED | {"analyses": {"corrected": prior}}))
+    assert {path.split("-")[0] for path in new if path.startswith(("fits/", "datasets/"))} == {"fits/rw"}
+    assert {"corrected/comparison.csv", "summary.csv"} <= new
+    assert len(list(folder.glob("fits/rw-*"))) == 1
+
+
+def test_more_datasets_reuse_finished_chunks(first, folder):
+    new = rewritten(folder, run_arguments(folder, CHUNKED | {"n_datasets": 3}))
+    assert {Path(path).name[:3] for path in new if path.endswith(".parquet")} == {"3-3"}
+    assert read_table(folder / "corrected/fits.csv").head(4).equals(read_table(first / "corrected/fits.csv"))
+
+
+def test_a_removed_analysis_leaves_nothing_and_a_users_file_stays(folder):
+    (folder / "notes.txt").write_text("mine")
+    command(*run_arguments(folder, CHUNKED | {"analyses": {"corrected": None, "new": {"figures": False}}}))
+    assert not list(folder.rglob("corrected*")) and (folder / "new/fits.csv").exists()
+    assert (folder / "notes.txt").read_text() == "mine"
+    command("audit", folder)
+
+
+def test_a_changed_source_file_reruns_what_imports_it(folder, tmp_path):
+    checkout = tmp_path / "checkout"
+    for part in ("src", "workflow", "profiles", "config", "notebooks"):
+        shutil.copytree(ROOT / part, checkout / part)
+    shutil.copy(ROOT / "Snakefile", checkout)
+    environment = os.environ | {"PYTHONPATH": str(checkout / "src")}
+    arguments = run_arguments(folder, CHUNKED)
+    arguments.insert(2, "figures/figure_03.png")
+    command(*arguments, env=environment)
+
+    def after_editing(file):
+        with (checkout / "src/ghbf" / file).open("a") as stream:
+            stream.write("# edited\n")
+        new = rewritten(folder, arguments, env=environment)
+        return {path.split("-")[0] for path in new if path.startswith(("fits/", "datasets/", "figures/"))}
+
+    assert after_editing("plots/schedule.py") == {"figures/figure_03.png", "figures/figure_03.pdf"}
+    assert after_editing("learners/rw.py") == {"fits/rw"}
+
+
+def test_a_damaged_result_is_made_again(first, folder):
+    (folder / "corrected/fits.csv").write_text("dataset,mo")
+    assert not any(p.startswith("fits/") for p in rewritten(folder, run_arguments(folder, CHUNKED)))
+    assert table_bytes(folder) == table_bytes(first)
+
+
+@pytest.mark.parametrize("kill", [os.killpg, os.kill], ids=["with its jobs", "leaving its jobs"])
+def test_a_killed_run_on_one_core_finishes_with_the_same_bytes(first, tmp_path, kill):
+    folder = tmp_path / "out"
+    arguments = run_arguments(folder, CHUNKED, cores=1)
+    with subprocess.Popen([*GHBF, *arguments], stderr=subprocess.DEVNULL, start_new_session=True) as running:
+        while not list(folder.glob("logs/fit/*/*.log")):
+            assert running.poll() is None
+            time.sleep(0.02)
+        kill(running.pid, signal.SIGKILL)
+    assert "missing" in command("audit", folder, ends=1)
+    command(*arguments)
+    assert table_bytes(folder) == table_bytes(first)
+    command("audit", folder)
+
+
+def test_a_second_live_run_is_refused(folder):
+    holder = Folder(folder)
+    holder.claim("run")
+    assert "Another run is working" in command(*run_arguments(folder, CHUNKED), ends=1)
+    holder.release()
+
+
+def test_bare_snakemake_is_the_same_workflow(first, tmp_path):
+    config = run_arguments(tmp_path / "out", CHUNKED)[3]
+    arguments = ["tables", "--cores", "all", "--configfile", config, "--config", f"out={tmp_path / 'out'}"]
+    command(*arguments, program=[sys.executable, "-m", "snakemake"], cwd=ROOT)
+    assert table_bytes(tmp_path / "out") == table_bytes(first)
+
+
+def test_mistakes_are_refused_before_any_work(tmp_path):
+    assert "unknown key 'sead'" in command(*run_arguments(tmp_path / "out", {"sead": 1}), ends=1)
+    assert not (tmp_path / "out").exists()
+    assert "files that ghbf did not write" in command("run", "--out", tmp_path, ends=1)
+
+
+def test_an_absent_gpu_is_a_clear_error(tmp_path):
+    arguments = run_arguments(tmp_path / "out", {"compute": {"device": "gpu"}})
+    assert "JAX finds no GPU" in command(*arguments, ends=1, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
+    assert not (tmp_path / "out" / "datasets").exists()
+
+
+def test_audit_names_changed_missing_and_stale_files(folder):
+    assert "All match" in command("audit", folder)
+    (dataset,) = folder.glob("datasets/*/*.parquet")
+    dataset.write_bytes(b"other")
+    (folder / "corrected/beliefs.csv").unlink()
+    said = command("audit", folder, ends=1)
+    assert f"{dataset.relative_to(folder)}: changed" in said
+    assert "corrected/beliefs.csv: missing" in said and "corrected/fits.csv: stale" in said
+
+
+def test_lineage_leads_back_to_the_config_and_seed(folder):
+    said = command("audit", folder, "corrected/comparison.csv", env=os.environ | {"COLUMNS": "2000"})
+    for fact in (
+        "rule analysis",
+        "rule fit",
+        "rule datasets",
+        "seed 2022",
+        '"learning_rate"',
+        "jax 0.",
+        "commit",
+    ):
+        assert fact in said
+
+
+def test_recomputing_finds_a_changed_number(folder):
+    table = read_table(folder / "corrected/comparison.csv")
+    table.assign(ln_bf=table["ln_bf"] + 0.001).to_csv(folder / "corrected/comparison.csv", index=False)
+    said = command("audit", folder, "--recompute", ends=1)
+    assert said.count("differs:") == 1 and "differs: ln_bf in row 1" in said
+
+
+def test_the_folder_is_an_ro_crate(first):
+    from rocrate.rocrate import ROCrate
+
+    crate = ROCrate(first)
+    assert {entity["name"] for entity in crate.data_entities} >= set(Folder(first).recorded())
+    assert all(crate.root_dataset.get(key) for key in ("name", "description", "license", "datePublished"))
+    (action,) = [a for a in crate.get_by_type("CreateAction") if a["name"] == "analysis"]
+    assert crate.get("corrected/fits.csv") in action["result"] and len(action["object"]) == 6
+
+
+def test_a_newer_format_is_refused(folder):
+    (folder / "ghbf.json").write_text('{"format_version": 99, "kind": "run"}')
+    assert "Upgrade ghbf" in command("audit", folder, ends=1)
