@@ -61,7 +61,9 @@ def test_the_verdicts_follow_the_analysis(results):
         "as_published": "holds",
         "corrected": "does not hold",
     }
-    assert "m2_variance_1: does not hold" in claims.loc[("bayes_factor", "corrected"), "differs_under"]
+    assert claims.loc[("bayes_factor", "corrected"), "otherwise"].startswith(
+        "does not hold under m2_variance_1,"
+    )
     shares = claims.loc[[("correlation_falls", "corrected"), ("correlation_rises", "corrected")], "value"]
     assert_allclose(shares, [0.97, 0.92])
 

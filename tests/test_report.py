@@ -78,7 +78,7 @@ def test_the_reports_words_are_the_computed_verdicts(whole):
     ]
     assert shown == list(verdicts["verdict"].str.replace(" ", "-"))
     assert verdicts.loc["bayes_factor", "verdict"] == "holds"
-    assert verdicts.loc["bayes_factor", "differs_under"].startswith("free_rate: ")
+    assert verdicts.loc["bayes_factor", "otherwise"] == "does not hold under free_rate"
 
 
 def test_a_second_run_does_nothing(whole):

@@ -100,10 +100,8 @@ def test_a_killed_run_on_one_core_finishes_with_the_same_bytes(first, tmp_path, 
 
 
 def test_a_second_live_run_is_refused(folder):
-    holder = Folder(folder)
-    holder.claim("run")
-    assert "Another run is working" in command(*run_arguments(folder, CHUNKED), ends=1)
-    holder.release()
+    with Folder(folder).claimed("run"):
+        assert "Another run is working" in command(*run_arguments(folder, CHUNKED), ends=1)
 
 
 def test_bare_snakemake_is_the_same_workflow(first, tmp_path):

@@ -1,6 +1,5 @@
 """`ghbf audit`."""
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -52,7 +51,9 @@ def audit(
 def _command(folder: Folder, tables: list[str], archive: Path | None) -> list[str]:
     """The arguments that make these tables again, from what the folder holds."""
     if folder.kind() != "run":
-        return json.loads((folder.root / "command.json").read_text())
+        from ghbf.study import storage
+
+        return storage.arguments(folder)
     arguments = ["run", *tables, "--config", "config.yaml"]
     records = filter(None, map(folder.record, folder.recorded()))
     outside = next((path for record in records for path in record.origin.external_inputs), None)

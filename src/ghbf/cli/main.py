@@ -8,11 +8,12 @@ import typer
 
 from ghbf.cli.audit import audit
 from ghbf.cli.run import run
+from ghbf.cli.study import fit, recover, simulate
 from ghbf.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(run)
-app.command()(audit)
+for command in (run, audit, fit, simulate, recover):
+    app.command()(command)
 
 
 def _show_version(asked: bool) -> None:

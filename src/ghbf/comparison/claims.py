@@ -191,7 +191,9 @@ def judge(main: AnalysisTables, variations: list[AnalysisTables]) -> list[dict]:
             source = next((name for name, estimate in estimates.items() if estimate.n), source)
         verdicts = {name: verdict(estimate, claim.threshold) for name, estimate in estimates.items()}
         others = [
-            f"{name}: {word}" for name, word in verdicts.items() if word not in (verdicts[source], NOT_TESTED)
+            f"{word} under {', '.join(name for name in verdicts if verdicts[name] == word)}"
+            for word in (FAILS, INCONCLUSIVE, HOLDS)
+            if word != verdicts[source] and word in verdicts.values()
         ]
         rows.append(
             {
@@ -200,6 +202,6 @@ def judge(main: AnalysisTables, variations: list[AnalysisTables]) -> list[dict]:
                 "verdict": verdicts[source],
                 **estimates[source]._asdict(),
             }
-            | {"threshold": claim.threshold, "measured_on": source, "differs_under": "; ".join(others)}
+            | {"threshold": claim.threshold, "measured_on": source, "otherwise": "; ".join(others)}
         )
     return rows

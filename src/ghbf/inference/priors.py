@@ -84,7 +84,7 @@ class Prior:
             if not places:
                 continue
             if all(place is None for place in places):
-                result[name] = {"fixed": _plain(fixed), "shared": False}
+                result[name] = {"fixed": _plain(fixed)}
                 continue
             means = [
                 transform.gaussian(v) if p is None else self.mean[p]

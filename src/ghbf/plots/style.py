@@ -66,7 +66,7 @@ def legend_beside(axis: Axes) -> None:
     axis.legend(loc="center left", bbox_to_anchor=(1.0, 0.5), handlelength=1.6)
 
 
-def legend_below(figure: Figure, *axes: Axes) -> None:
+def legend_below(figure: Figure, *axes: Axes, columns: int = 4) -> None:
     entries = {
         label: handle
         for axis in axes
@@ -74,7 +74,7 @@ def legend_below(figure: Figure, *axes: Axes) -> None:
     }
     if entries:
         figure.legend(
-            entries.values(), entries.keys(), loc="outside lower center", ncols=min(len(entries), 4)
+            entries.values(), entries.keys(), loc="outside lower center", ncols=min(len(entries), columns)
         )
 
 

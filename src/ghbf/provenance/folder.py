@@ -86,7 +86,7 @@ class Folder:
         return kind
 
     def claim(self, kind: str) -> None:
-        """Create the folder, or reopen one of this kind, and lock it until `release` or the process's end."""
+        """Create the folder, or reopen one of this kind, and lock it until the process ends."""
         try:
             if (self.root / MARKER).exists():
                 if self.kind() != kind:
@@ -113,8 +113,13 @@ class Folder:
             with FileLock(lock):  # A job that outlived a killed run finishes before this run looks around.
                 pass
 
-    def release(self) -> None:
-        self._lock.release()
+    @contextmanager
+    def claimed(self, kind: str) -> Iterator["Folder"]:
+        self.claim(kind)
+        try:
+            yield self
+        finally:
+            self._lock.release()
 
     @contextmanager
     def workspace(self, name: str) -> Iterator[Path]:

@@ -38,8 +38,6 @@ def render(template: str, **values: Any) -> str:
         loader=PackageLoader("ghbf.reports"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters.update(number=number, significant=significant, embedded=embedded)
     return environment.get_template(template).render(code=code_version(), **values)

@@ -71,7 +71,7 @@ def _archive(root: Path) -> dict[str, Any]:
 def replication_report(
     root: Path, seed: int, descriptions: dict[str, str], analyses: list[str], drawn: list[str], archive: bool
 ) -> str:
-    claims = read_table(root / "claims.csv").fillna({"differs_under": ""})
+    claims = read_table(root / "claims.csv").fillna({"otherwise": ""})
     details = root / "robustness_details.csv"
     return render(
         "replication.html",
@@ -82,6 +82,9 @@ def replication_report(
         drawn=drawn,
         claims=CLAIMS,
         results=claims.set_index(["claim", "analysis"]).to_dict("index"),
+        contested=[
+            name for name, table in claims.groupby("claim") if {HOLDS, FAILS} <= set(table["verdict"])
+        ],
         headlines={name: _headline(table["verdict"]) for name, table in claims.groupby("analysis")},
         summary=read_table(root / "summary.csv").to_dict("records"),
         variations=grouped_by_base(read_table(details)).to_dict("records") if details.exists() else [],

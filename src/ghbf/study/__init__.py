@@ -1,1 +1,1 @@
-"""Fitting people's own trials."""
+"""Fitting, simulating and recovering people's trials."""

@@ -17,6 +17,8 @@ FIT_COLUMNS = [
     "log_evidence",
 ]
 PARAMETER_COLUMNS = ["model", "response", "parameter", "estimate", "lower", "upper"]
+AVERAGE = "average"
+"""In predictions.csv, the model and response of the sum over all models."""
 _TEXT = ("subject", "sequence", "analysis", "extends", "model", "model_1", "model_2", "fold_left_out")
 
 
@@ -36,7 +38,6 @@ def read_table(path: Path | str) -> pd.DataFrame:
         dtype=dict.fromkeys(_TEXT, "str"),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     return table.assign(**{name: table[name].str.removeprefix("'") for name in _TEXT if name in table})
 

@@ -1,0 +1,74 @@
+"""The options that `fit`, `simulate` and `recover` share."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ghbf.errors import InputError
+
+Design = Annotated[
+    list[Path] | None,
+    Argument(
+        metavar="[FILE]...", help="Trials whose outcomes and rewards to use. Default: the paper's task."
+    ),
+]
+Out = Annotated[Path, Option(metavar="DIR", help="The results folder.")]
+Models = Annotated[
+    list[str] | None,
+    Option(
+        "--model",
+        metavar="NAME",
+        help="ghbf, ghbf_independent, rw, hgf or vkf. Repeatable. Default: ghbf and rw.",
+    ),
+]
+_RESPONSES = "bet (the default with one outcome), bet_additive or choose_arm, with optional +lapse and +bias."
+Response = Annotated[str | None, Option(metavar="NAME", help=_RESPONSES)]
+Responses = Annotated[
+    list[str] | None, Option("--response", metavar="NAME", help=f"{_RESPONSES} Repeatable.")
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="ROLE=NAME",
+        help="The column of subject, outcome_1…, choice, reward_… or interval.",
+    ),
+]
+Recodes = Annotated[
+    list[str] | None, Option("--recode", metavar="ROLE:FROM=TO", help="Replace a code, as in choice:-1=0.")
+]
+ResetOn = Annotated[
+    str | None, Option(metavar="COLUMN", help="Give each value of this column its own beliefs.")
+]
+Priors = Annotated[
+    Path | None, Option(metavar="FILE", help="A YAML file of priors that replace the defaults.")
+]
+Starts = Annotated[int, Option(help="Starts for each fit: the prior mean, then draws from the prior.")]
+Seed = Annotated[int, Option(help="Seeds everything that is drawn.")]
+
+
+def _pairs(words: list[str] | None, option: str, form: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for word in words or ():
+        left, equals, right = (part.strip() for part in word.partition("="))
+        if not equals or (":" in form) != (":" in left):
+            raise InputError(f"{option} takes {form}, not '{word}'.")
+        if pairs.setdefault(left, right) != right:
+            raise InputError(f"{option} maps {left} twice. Keep one.")
+    return pairs
+
+
+def how_to_read(columns: list[str] | None, recodes: list[str] | None, reset_on: str | None) -> dict[str, Any]:
+    """The three options, as the Python functions take them."""
+    recode: dict[str, dict[str, str]] = {}
+    for left, new in _pairs(recodes, "--recode", "ROLE:FROM=TO").items():
+        role, _, old = left.partition(":")
+        recode.setdefault(role, {})[old] = new
+    return {"columns": _pairs(columns, "--column", "ROLE=NAME"), "recode": recode, "reset_on": reset_on}
+
+
+def tell(message: str) -> None:
+    """Progress and warnings go to the standard error."""
+    print(message, file=sys.stderr, flush=True)

@@ -1,0 +1,173 @@
+"""`ghbf fit`, `ghbf simulate` and `ghbf recover`."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import ghbf
+from ghbf.cli import options
+from ghbf.cli.options import how_to_read, tell
+from ghbf.errors import InputError
+from ghbf.provenance.folder import Folder
+from ghbf.settings import validate
+from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, StudySettings
+
+if TYPE_CHECKING:
+    from ghbf.study.request import Request
+
+
+def _start_jax() -> None:
+    from ghbf.numerics.devices import keep_compiled_code, use_device
+
+    use_device("cpu")
+    keep_compiled_code()
+
+
+def _work(
+    kind: str,
+    out: Path,
+    request: "Request",
+    compute: Callable[[], "ghbf.FitResult | ghbf.RecoveryResult"],
+    shown: str,
+) -> None:
+    """Claim the folder before the work, so that a wrong one costs no time. `shown` is the table to print."""
+    with Folder(out).claimed(kind) as folder:
+        print("\n".join(request.observed.notes), flush=True)
+        result = compute()
+        tell("Writing the tables and the report")
+        result._store(folder)
+    for note in result.notes[len(request.observed.notes) :]:
+        print(note)
+    table = getattr(result, shown).drop(
+        columns=["exceedance", "omnibus_risk", "width_ratio"], errors="ignore"
+    )
+    print(f"\n{table.to_string(index=False, float_format='{:.3f}'.format, na_rep='')}\n", flush=True)
+    for warning in result.warnings:
+        tell(f"Warning: {warning}")
+    print(f"Results are in {out}. Start with {out / 'report.html'}.")
+
+
+def fit(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="CSV or TSV files with a row a trial.")],
+    out: options.Out,
+    models: options.Models = None,
+    responses: options.Responses = None,
+    columns: options.Columns = None,
+    recodes: options.Recodes = None,
+    reset_on: options.ResetOn = None,
+    priors: options.Priors = None,
+    hierarchical: Annotated[
+        bool, Option("--hierarchical", help="Estimate the prior from the group.")
+    ] = False,
+    held_out: Annotated[
+        float, Option(help="The share of later trials to predict, from fits of their own.")
+    ] = DEFAULTS.held_out,
+    starts: options.Starts = DEFAULTS.starts,
+    draws: Annotated[int, Option(help="Draws for the sampled evidence and for prediction.")] = DEFAULTS.draws,
+    seed: options.Seed = DEFAULTS.seed,
+) -> None:
+    """Fit learners to your own trials, and compare them."""
+    from ghbf.study.analysis import check_study, run_study
+    from ghbf.study.request import as_reading, for_fitting
+
+    _start_jax()
+    given = {
+        "hierarchical": hierarchical,
+        "held_out": held_out,
+        "starts": starts,
+        "draws": draws,
+        "seed": seed,
+    }
+    settings = validate(StudySettings, given)
+    reading = as_reading(**how_to_read(columns, recodes, reset_on))
+    request = for_fitting(files, reading, models or DEFAULT_MODELS, responses)
+    check_study(request.observed, settings)
+    candidates = request.candidates(priors)
+    _work("fit", out, request, lambda: run_study(request.observed, candidates, settings, tell), "group")
+
+
+def simulate(
+    out: Annotated[Path, Option(metavar="FILE", help="A new CSV file.")],
+    files: options.Design = None,
+    model: Annotated[str, Option(metavar="NAME", help="ghbf, ghbf_independent, rw, hgf or vkf.")] = "rw",
+    response: options.Response = None,
+    subjects: Annotated[int, Option(help="How many to draw from the priors.")] = 20,
+    columns: options.Columns = None,
+    recodes: options.Recodes = None,
+    reset_on: options.ResetOn = None,
+    priors: options.Priors = None,
+    seed: options.Seed = DEFAULTS.seed,
+) -> None:
+    """Write the trials of simulated subjects, for `ghbf fit` to read."""
+    from ghbf.tables.results import write_table
+
+    _start_jax()
+    if out.exists():
+        raise InputError(f"{out} exists. Remove it, or choose another --out.")
+    with warnings.catch_warnings(record=True) as caught:
+        reading = how_to_read(columns, recodes, reset_on)
+        table = ghbf.simulate(
+            files or None,
+            model=model,
+            response=response,
+            subjects=subjects,
+            priors=priors,
+            seed=seed,
+            **reading,
+        )
+    for warning in caught:
+        tell(f"Warning: {warning.message}")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_table(table, out)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from None
+    needed = {
+        f" --response {response}": response,
+        " --reset-on sequence": "sequence" in table,
+        " --column interval=interval": "interval" in table,
+    }
+    flags = "".join(flag for flag, wanted in needed.items() if wanted)
+    print(
+        f"Wrote {len(table):,} trials of {subjects:,} subjects to {out}. Fit them with: "
+        f"ghbf fit FILE --out DIR{flags}"
+    )
+
+
+def recover(
+    out: options.Out,
+    files: options.Design = None,
+    models: options.Models = None,
+    responses: options.Responses = None,
+    subjects: Annotated[int, Option(help="How many to simulate from each model.")] = DEFAULTS.subjects,
+    columns: options.Columns = None,
+    recodes: options.Recodes = None,
+    reset_on: options.ResetOn = None,
+    priors: options.Priors = None,
+    population: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draw subjects from these priors, such as a hierarchical fit's."),
+    ] = None,
+    starts: options.Starts = DEFAULTS.starts,
+    seed: options.Seed = DEFAULTS.seed,
+) -> None:
+    """Find which parameters and models your design can tell apart."""
+    from ghbf.study.recovery import check_recovery, run_recovery
+    from ghbf.study.request import as_reading, for_simulating
+
+    _start_jax()
+    settings = validate(StudySettings, {"subjects": subjects, "starts": starts, "seed": seed})
+    check_recovery(settings)
+    reading = as_reading(**how_to_read(columns, recodes, reset_on))
+    request = for_simulating(files or None, reading, models or DEFAULT_MODELS, responses, settings)
+    models_and_sources = request.candidates(priors), request.candidates(population or priors)
+    _work(
+        "recover",
+        out,
+        request,
+        lambda: run_recovery(request.observed, *models_and_sources, settings, tell),
+        "recovery",
+    )

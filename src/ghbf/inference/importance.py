@@ -1,0 +1,53 @@
+"""Checking the Laplace evidence by importance sampling."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logsumexp, softmax
+from scipy.stats import multivariate_t
+
+from ghbf.inference.fitting import Fits
+from ghbf.inference.likelihood import Likelihood
+
+FREEDOM = 5
+PRIOR_SHARE = 0.1
+"""So many of the draws come from the prior, which bounds the weights and can find another mode."""
+
+
+class Sampled(NamedTuple):
+    """Each field is (N,). The evidence is −∞ where every draw broke down."""
+
+    log_evidence: NDArray
+    standard_error: NDArray
+    effective_draws: NDArray
+    broken_draws: NDArray
+
+
+def sample_evidence(likelihood: Likelihood, fits: Fits, draws: int, seed: int) -> Sampled:
+    """Draw from Student's t on the Laplace posterior, or from the prior alone for a fit that is not `ok`.
+
+    A draw at which the learner breaks down has likelihood 0, as it has in the fit.
+    """
+    prior, rows = fits.prior, []
+    for dataset in range(len(likelihood)):
+        random = np.random.default_rng([seed, dataset])
+        points = prior.mean + prior.sd * random.standard_normal((draws, len(prior.mean)))
+        log_ratio = np.zeros(draws)
+        if fits.ok[dataset] and len(prior.mean):
+            # In units of the posterior's deviations, so that SciPy never takes a small one for zero.
+            mode, sd = fits.mode[dataset], np.sqrt(np.diag(fits.covariance[dataset]))
+            near = multivariate_t(shape=fits.covariance[dataset] / np.outer(sd, sd), df=FREEDOM)
+            count = int(draws * (1 - PRIOR_SHARE))
+            points[:count] = mode + sd * near.rvs(count, random).reshape(count, -1)
+            excess = near.logpdf((points - mode) / sd) - np.log(sd).sum() - prior.log_density(points)
+            log_ratio = -np.logaddexp(np.log(count / draws) + excess, np.log1p(-count / draws))
+        log_weights = likelihood.value(points, np.full(draws, dataset)) + log_ratio
+        broken = np.isinf(log_weights).sum()
+        if broken == draws:
+            rows.append((-np.inf, np.inf, 0.0, broken))
+            continue
+        weights = softmax(log_weights)
+        error = weights.std(ddof=1) * np.sqrt(draws)
+        rows.append((logsumexp(log_weights) - np.log(draws), error, 1 / (weights**2).sum(), broken))
+    return Sampled(*map(np.array, zip(*rows, strict=True)))

@@ -1,0 +1,127 @@
+"""A whole study: every model fitted to every subject, checked, compared and put to prediction."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ghbf.errors import InputError
+from ghbf.inference.group_prior import FEWEST_SUBJECTS
+from ghbf.status import MEANING, OK
+from ghbf.study import checks
+from ghbf.study.candidates import Candidate, candidates_for
+from ghbf.study.group import group_table
+from ghbf.study.held_out import held_out_table
+from ghbf.study.results import FitResult, Inputs
+from ghbf.study.settings import Progress, StudySettings
+from ghbf.study.subjects import Fitted, fit_from_starts, fit_subjects, subject_tables
+from ghbf.tables.observed import Observed
+
+PRIOR_SCALES = {"prior_halved": 0.5, "prior_doubled": 2.0}
+FEWEST_EFFECTIVE_DRAWS = 20
+
+
+def _sampled_evidence(diagnostics: pd.DataFrame) -> NDArray:
+    """NaN where too few draws carry the weight for the estimate to be used."""
+    return (
+        diagnostics["sampled_log_evidence"]
+        .where(diagnostics["effective_draws"] >= FEWEST_EFFECTIVE_DRAWS)
+        .to_numpy()
+    )
+
+
+def _evidences(fitted: Fitted, diagnostics: pd.DataFrame, settings: StudySettings) -> dict[str, NDArray]:
+    """One model's log evidences (N): as fitted, and under each variation."""
+    likelihood, fits, _ = fitted
+    return {
+        "as_fitted": fits.log_evidence,
+        **{
+            name: fit_from_starts(likelihood, fits.prior.widened(factor), settings).log_evidence
+            for name, factor in PRIOR_SCALES.items()
+        },
+        "sampled_evidence": _sampled_evidence(diagnostics),
+        "failures_lose": np.where(fits.ok, fits.log_evidence, -np.inf),
+    }
+
+
+def _result_warnings(diagnostics: pd.DataFrame, sensitivity: pd.DataFrame) -> Iterator[str]:
+    failed = diagnostics[diagnostics["status"] != OK]
+    for (model, response, status), rows in failed.groupby(["model", "response", "status"], sort=False):
+        yield f"{model}/{response} is {status} for {checks.listed(list(rows['subject']))}. {MEANING[status]}"
+    apart = np.abs(diagnostics["log_evidence"] - _sampled_evidence(diagnostics)) > 1
+    if apart.any():
+        yield f"The Laplace and sampled log evidences differ by more than 1 for {apart.sum():,} fits."
+    if doubtful := ((diagnostics["status"] == OK) & np.isnan(_sampled_evidence(diagnostics))).sum():
+        yield (
+            f"Importance sampling cannot confirm the evidence of {doubtful:,} of the ok fits: under "
+            f"{FEWEST_EFFECTIVE_DRAWS} draws carry the weight, as when there is a second mode. "
+            "See diagnostics.csv."
+        )
+    leaders = sensitivity[sensitivity["rank"] == 1].drop_duplicates("variation").set_index("variation")
+    names = leaders["model"] + "/" + leaders["response"]
+    for variation, name in names.items():
+        if name != names.get("as_fitted", name):
+            yield (
+                f"The ranking is not robust: {name} leads under {variation}, "
+                f"and {names['as_fitted']} as fitted."
+            )
+
+
+def check_study(observed: Observed, settings: StudySettings) -> None:
+    if settings.hierarchical and len(observed.subjects) < FEWEST_SUBJECTS:
+        raise InputError(
+            f"--hierarchical needs at least {FEWEST_SUBJECTS} subjects, "
+            f"and there are {len(observed.subjects)}."
+        )
+
+
+def run_study(
+    observed: Observed, candidates: Sequence[Candidate], settings: StudySettings, progress: Progress
+) -> FitResult:
+    warnings = [*observed.warnings, *checks.scale_warnings(observed, candidates)]
+    if observed.has_choices:
+        progress("Checking the coding")
+        (rw,) = candidates_for(observed.options, ["rw"], [candidates[0].model.response], None)
+        warnings += checks.coding_warnings(
+            observed, next((c for c in candidates if c.name == rw.name), rw), settings
+        )
+
+    parts, evidences, priors, unsettled = [], [], {}, []
+    for number, candidate in enumerate(candidates, start=1):
+        progress(f"Fitting {candidate.name} ({number} of {len(candidates)})")
+        fitted = fit_subjects(candidate, observed.trials, settings)
+        parts.append(subject_tables(candidate, fitted, observed, settings))
+        evidences.append(_evidences(fitted, parts[-1]["diagnostics"], settings))
+        priors[candidate.name] = fitted.fits.prior.as_overrides()
+        unsettled += [] if fitted.settled else [candidate.name]
+    if settings.held_out:
+        progress("Predicting the later trials")
+    predictions, unsettled_earlier = held_out_table(candidates, observed, settings)
+
+    tables = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
+    rankings = {
+        name: group_table(candidates, np.column_stack([one[name] for one in evidences]))
+        for name in evidences[0]
+    }
+    sensitivity = pd.concat(rankings, names=["variation"]).reset_index("variation").reset_index(drop=True)
+    warnings += checks.chance_warnings(observed, tables["diagnostics"])
+    warnings += _result_warnings(tables["diagnostics"], sensitivity)
+    warnings += [
+        f"EM did not converge for {name}: its last prior was used." for name in unsettled + unsettled_earlier
+    ]
+    notes = list(observed.notes)
+    if not observed.has_choices:
+        notes.append(
+            "There is no choice column, so the outcomes themselves are fitted. See --column choice=NAME."
+        )
+    return FitResult(
+        **tables,
+        group=rankings["as_fitted"],
+        sensitivity=sensitivity,
+        predictions=predictions,
+        priors=priors,
+        notes=tuple(notes),
+        warnings=tuple(warnings),
+        _inputs=Inputs(observed, candidates, settings),
+    )

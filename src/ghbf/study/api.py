@@ -1,0 +1,124 @@
+"""The public functions. Each does what the command of its name does."""
+
+import warnings
+from collections.abc import Iterable
+
+import pandas as pd
+
+from ghbf.settings import validate
+from ghbf.study.analysis import check_study, run_study
+from ghbf.study.candidates import Priors
+from ghbf.study.recovery import check_recovery, run_recovery
+from ghbf.study.request import Columns, Names, Recodes, as_reading, for_fitting, for_simulating
+from ghbf.study.results import FitResult, RecoveryResult
+from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, Progress, StudySettings
+from ghbf.study.simulation import repeat_design, simulate_subjects, with_truth
+from ghbf.tables.trials import Source
+
+__all__ = ["FitResult", "RecoveryResult", "fit", "recover", "simulate"]
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, stacklevel=3)
+
+
+def _quietly(message: str) -> None:
+    """Show no progress."""
+
+
+def fit(
+    data: Source,
+    *,
+    models: Names = DEFAULT_MODELS,
+    responses: Names | None = None,
+    columns: Columns = None,
+    recode: Recodes = None,
+    reset_on: str | None = None,
+    priors: Priors = None,
+    hierarchical: bool = False,
+    held_out: float = DEFAULTS.held_out,
+    starts: int = DEFAULTS.starts,
+    draws: int = DEFAULTS.draws,
+    seed: int = DEFAULTS.seed,
+    progress: Progress | None = None,
+) -> FitResult:
+    """Fit every learner in `models`, with every response, to each subject of a DataFrame or of files.
+
+    `columns` maps a role to its column, as {"outcome_1": "green"}. `recode` maps a role's codes, as
+    {"choice": {-1: 0}}. `priors` is a mapping or a YAML file. `held_out` is the share of later trials to
+    predict, from fits of their own. `progress` is called with a line of text at each step: try `print`.
+    Bad input raises InputError, and a fit that fails has a `status`.
+    """
+    given = {
+        "hierarchical": hierarchical,
+        "held_out": held_out,
+        "starts": starts,
+        "draws": draws,
+        "seed": seed,
+    }
+    settings = validate(StudySettings, given)
+    request = for_fitting(data, as_reading(columns, recode, reset_on), models, responses)
+    check_study(request.observed, settings)
+    result = run_study(request.observed, request.candidates(priors), settings, progress or _quietly)
+    _warn(result.warnings)
+    return result
+
+
+def simulate(
+    design: Source | None = None,
+    *,
+    model: str = "rw",
+    response: str | None = None,
+    subjects: int = 20,
+    columns: Columns = None,
+    recode: Recodes = None,
+    reset_on: str | None = None,
+    priors: Priors = None,
+    seed: int = DEFAULTS.seed,
+) -> pd.DataFrame:
+    """Trials of subjects drawn from `priors`, with their parameters in columns `true_<parameter>`.
+
+    They get the outcomes and rewards of the design's subjects in turn, or by default the paper's task.
+    The columns are named after their roles, and that of `reset_on` is named `sequence`.
+    """
+    settings = validate(StudySettings, {"subjects": subjects, "seed": seed})
+    request = for_simulating(design, as_reading(columns, recode, reset_on), [model], response, settings)
+    (candidate,) = request.candidates(priors)
+    simulated = simulate_subjects(
+        repeat_design(request.observed, settings.subjects), candidate, settings.seed
+    )
+    _warn(request.observed.warnings)
+    if simulated.redrawn:
+        _warn([f"{candidate.name} broke down on {simulated.redrawn:,} draws, which were replaced."])
+    return with_truth(simulated, candidate)
+
+
+def recover(
+    design: Source | None = None,
+    *,
+    models: Names = DEFAULT_MODELS,
+    responses: Names | None = None,
+    subjects: int = DEFAULTS.subjects,
+    columns: Columns = None,
+    recode: Recodes = None,
+    reset_on: str | None = None,
+    priors: Priors = None,
+    population: Priors = None,
+    starts: int = DEFAULTS.starts,
+    seed: int = DEFAULTS.seed,
+    progress: Progress | None = None,
+) -> RecoveryResult:
+    """Simulate `subjects` from each model on a design, fit every model to them, and compare with the truth.
+
+    Subjects are drawn from `population`, which defaults to `priors`, and are fitted under `priors`.
+    """
+    settings = validate(StudySettings, {"subjects": subjects, "starts": starts, "seed": seed})
+    check_recovery(settings)
+    request = for_simulating(design, as_reading(columns, recode, reset_on), models, responses, settings)
+    drawn_from = request.candidates(priors if population is None else population)
+    result = run_recovery(
+        request.observed, request.candidates(priors), drawn_from, settings, progress or _quietly
+    )
+    _warn(result.warnings)
+    return result

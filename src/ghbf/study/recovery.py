@@ -1,0 +1,112 @@
+"""Whether a design can tell parameters, and models, apart."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ghbf.errors import InputError
+from ghbf.inference.fitting import Fits
+from ghbf.status import OK
+from ghbf.study.candidates import Candidate
+from ghbf.study.results import Inputs, RecoveryResult
+from ghbf.study.settings import Progress, StudySettings
+from ghbf.study.simulation import Simulated, repeat_design, simulate_subjects
+from ghbf.study.subjects import fit_subjects
+from ghbf.tables.fits import parameters_table
+from ghbf.tables.observed import Observed
+
+FEWEST_SUBJECTS = 10
+IDENTIFIED, WEAK = 0.7, 0.5
+"""Correlations between true and fitted ξ, at which a half and a quarter of the variance is explained."""
+
+
+def verdict(correlation: float) -> str:
+    if correlation >= IDENTIFIED:
+        return "identified"
+    return "weakly identified" if correlation >= WEAK else "not identified"
+
+
+def _estimates(candidate: Candidate, source: Candidate, simulated: Simulated, fits: Fits) -> pd.DataFrame:
+    """Fits of the generating model beside the truth, for the parameters that were drawn and fitted."""
+    subjects, layout = simulated.observed.subjects, source.prior.layout
+    table = parameters_table(candidate.model, fits, "subject", subjects)
+    table.insert(3, "status", np.repeat(fits.status, len(fits.prior.mean)))
+    table["width_ratio"] = (fits.sd / fits.prior.sd).ravel()
+    truth = pd.DataFrame(
+        {"subject": np.repeat(subjects, len(layout.labels)), "parameter": layout.labels * len(subjects)}
+    ).astype("str")
+    return table.merge(truth.assign(truth=layout.natural(simulated.xi).ravel(), true_xi=simulated.xi.ravel()))
+
+
+def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
+    rows: list[tuple[Any, ...]] = []
+    for key, table in estimates.groupby(["model", "response", "parameter"], sort=False):
+        ok = table[table["status"] == OK]
+        correlations = ok[["estimate", "truth", "xi", "true_xi"]].corr(min_periods=3)
+        natural, unbounded = correlations.loc["estimate", "truth"], correlations.loc["xi", "true_xi"]
+        coverage = ok["truth"].between(ok["lower"], ok["upper"]).mean()
+        numbers = natural, unbounded, coverage, ok["width_ratio"].median()
+        rows.append((*key, len(ok), len(table) - len(ok), *numbers, verdict(unbounded)))
+    columns = "model response parameter n_ok n_failed correlation correlation_xi coverage width_ratio verdict"
+    return pd.DataFrame(rows, columns=columns.split())
+
+
+def check_recovery(settings: StudySettings) -> None:
+    if settings.subjects < FEWEST_SUBJECTS:
+        raise InputError(f"subjects: recovery needs at least {FEWEST_SUBJECTS}, and about 100 to be useful.")
+
+
+def run_recovery(
+    design: Observed,
+    candidates: Sequence[Candidate],
+    population: Sequence[Candidate],
+    settings: StudySettings,
+    progress: Progress,
+) -> RecoveryResult:
+    """Simulate each model from its prior in `population`, and fit every candidate to those subjects."""
+    repeated, estimates, confusion, notes = (
+        repeat_design(design, settings.subjects),
+        [],
+        [],
+        list(design.notes),
+    )
+    for index, source in enumerate(population):
+        progress(f"Simulating {source.name} and fitting every model ({index + 1} of {len(population)})")
+        simulated = simulate_subjects(repeated, source, settings.seed)
+        if simulated.redrawn:
+            notes.append(f"{source.name} broke down on {simulated.redrawn:,} draws, which were replaced.")
+        fits = [fit_subjects(candidate, simulated.observed.trials, settings).fits for candidate in candidates]
+        estimates.append(_estimates(candidates[index], source, simulated, fits[index]))
+        evidence = np.column_stack([np.where(one.ok, one.log_evidence, -np.inf) for one in fits])
+        best = np.isfinite(evidence) & (evidence >= evidence.max(axis=1, keepdims=True) - 1e-6)
+        shares = (best / np.maximum(best.sum(axis=1, keepdims=True), 1)).mean(axis=0)
+        confusion += [
+            {
+                "simulated": source.name,
+                "fitted": candidate.name,
+                "share_best": share,
+                "n_failed": (~one.ok).sum(),
+            }
+            for candidate, one, share in zip(candidates, fits, shares, strict=True)
+        ]
+    table = pd.concat(estimates, ignore_index=True)
+    summary = _summary(table)
+    warnings = [
+        f"This design cannot identify {row.parameter} of {row.model}/{row.response}: "
+        + (
+            f"r = {row.correlation_xi:.2f}."
+            if np.isfinite(row.correlation_xi)
+            else "the fits failed or did not vary."
+        )
+        for row in summary[summary["verdict"] == "not identified"].itertuples()
+    ]
+    return RecoveryResult(
+        recovery=summary,
+        estimates=table,
+        confusion=pd.DataFrame(confusion),
+        notes=tuple(notes),
+        warnings=(*design.warnings, *warnings),
+        _inputs=Inputs(design, candidates, settings, population),
+    )
