@@ -2,11 +2,10 @@
 
 import json
 import re
-from html.parser import HTMLParser
 
 import matplotlib.pyplot as plt
 import pytest
-from helpers import ROOT, command, modified, run_arguments
+from helpers import ROOT, Page, command, modified, run_arguments
 
 from ghbf.plots import behaviour, beliefs, comparison
 from ghbf.settings import merge, read_settings
@@ -17,22 +16,6 @@ MARKUP = "<script>alert(1)</script> & co"
 ONE_VARIATION = {
     "free_rate": {"extends": "corrected", "models": {"rw": {"priors": {"learning_rate": {"variance": 1}}}}}
 }
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data
-
-    def values(self, attribute):
-        return [attributes[attribute] for _, attributes in self.tags if attribute in attributes]
 
 
 @pytest.fixture(scope="module")
