@@ -27,20 +27,21 @@ def run(values: Values, outcomes: jax.Array, intervals: jax.Array, update: Updat
         p = jax.nn.sigmoid(tendency)
         v = interval * jnp.exp(kappa * volatility + values["tonic_volatility"])
         predicted = s2 + v
-        s2 = predicted / (1 + predicted * seen * p * (1 - p))
+        kept = 1 / (1 + predicted * seen * p * (1 - p))
+        s2 = predicted * kept
         shift = s2 * seen * (outcome - p)
         weight = seen * v / predicted
-        error = (s2 + shift**2) / predicted - 1
+        error = kept * (1 + shift * (outcome - p)) - 1  # (s₂ + Δ²) / ŝ₂ − 1, without its division
         s3 = s3 + interval * diffusion
         s3 = s3 / (1 + s3 * kappa**2 / 2 * weight * (weight + (2 * weight - 1) * error))
         change = s3 * kappa / 2 * weight * error
         state = tendency + shift, s2, volatility + change, s3
-        healthy = (s3 > 0) & jnp.isfinite(sum(state))
-        return state, (p, jax.nn.sigmoid(-tendency), predicted, shift, change, healthy, *state)
+        return state, (tendency, predicted, shift, change, *state)
 
     first = tuple(jnp.broadcast_to(values[f"initial_{name}"], outcomes.shape[1:]) for name in _STATE)
     steps = over_trials(step, first, (*split_unseen(outcomes), intervals))
-    p, complement, predicted, shift, change, healthy, tendency, s2, volatility, s3 = steps
+    before, predicted, shift, change, tendency, s2, volatility, s3 = steps
+    healthy = ((s3 > 0) & jnp.isfinite(tendency + s2 + volatility + s3)).all(axis=1)
     states = columns(
         tendency=tendency,
         tendency_sd=jnp.sqrt(s2),
@@ -52,7 +53,7 @@ def run(values: Values, outcomes: jax.Array, intervals: jax.Array, update: Updat
         volatility_sd=jnp.sqrt(s3),
         volatility_error=change,
     )
-    return Beliefs(p, complement, jax.nn.sigmoid(tendency), healthy.all(axis=1), states)
+    return Beliefs(jax.nn.sigmoid(before), jax.nn.sigmoid(-before), jax.nn.sigmoid(tendency), healthy, states)
 
 
 LEARNER = Learner(title="Binary HGF", parameters=lambda arms: PARAMETERS, run=run)

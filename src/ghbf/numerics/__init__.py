@@ -16,3 +16,5 @@ os.environ["XLA_FLAGS"] = " ".join(
 ).strip()
 
 jax.config.update("jax_enable_x64", True)
+# Every result is needed at once, and handing a call to another thread costs more than a small filter does.
+jax.config.update("jax_cpu_enable_async_dispatch", False)

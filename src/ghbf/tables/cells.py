@@ -1,6 +1,8 @@
 """From cells of text to numbers. Codes and decimal marks are never guessed."""
 
+import re
 import shlex
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -70,6 +72,8 @@ def _remedy(role: str, cells: pd.Series, wrong: str, codes: Sequence[int]) -> st
     def option(old: str, new: object) -> str:
         return "--recode " + shlex.quote(f"{role}:{old}={new}")
 
+    if not codes:
+        return f"Write plain digits, with no unit or separator of thousands, or add {option(wrong, 'NA')}."
     found = cells[~cells.isin(MISSING)].drop_duplicates()
     found = found.iloc[np.argsort(_numbers(found), kind="stable")]
     if len(found) != len(codes):
@@ -108,13 +112,19 @@ def read_numbers(
     return numbers
 
 
+def likeness(name: str) -> str:
+    """What is left of a name without the differences that typing and saving introduce."""
+    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+    return re.sub(r"^([0-9]+)[.,]0+$", r"\1", plain)
+
+
 def read_labels(sheet: Sheet, column: str) -> NDArray:
     """A column of names, as written. Only the apostrophe that guards against a formula is removed."""
     cells = sheet.cells[column].str.replace(r"^'([=+\-@'])", r"\1", regex=True)
     if (empty := (cells == "").to_numpy()).any():
         raise InputError(f"{sheet.place(int(empty.argmax()), column)} is empty. Fill it in on every row.")
     names = cells.drop_duplicates()
-    alike = names.str.casefold().str.replace(r"^([0-9]+)[.,]0+$", r"\1", regex=True)
+    alike = names.map(likeness)
     if alike.duplicated().any():
         one, other = names[(alike == alike[alike.duplicated()].iloc[0]).to_numpy()].iloc[:2]
         raise InputError(

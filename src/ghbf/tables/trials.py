@@ -12,7 +12,7 @@ import pandas as pd
 from ghbf import limits
 from ghbf.errors import InputError
 from ghbf.responses.base import find_response
-from ghbf.tables.cells import check_decimal_marks, read_labels, read_numbers
+from ghbf.tables.cells import check_decimal_marks, likeness, read_labels, read_numbers
 from ghbf.tables.observed import Observed
 from ghbf.tables.roles import Reading, arms_of, find_roles
 from ghbf.tables.sheets import Sheet, plain_name, read_sheet, sheet_of
@@ -149,7 +149,7 @@ def read_trials(
         disorder = disorder or _out_of_order(sheet, table)
         unused |= {name or "(unnamed)": None for name in sheet.cells if name not in roles.values()}
         for subject in table["subject"].unique():
-            if (owner := owners.setdefault(subject.casefold(), sheet)) is not sheet:
+            if (owner := owners.setdefault(likeness(subject), sheet)) is not sheet:
                 raise InputError(
                     f"Subject '{subject}' is in both {owner.name} and {sheet.name}. "
                     "Join one person's trials in "
