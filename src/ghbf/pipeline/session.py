@@ -4,6 +4,7 @@ The provenance records decide what is stale. Unlike Snakemake's own metadata and
 a copied folder and survive a kill. A stale job gets a freshly written input, and a fresh job ancient ones.
 """
 
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -22,6 +23,9 @@ from ghbf.pipeline.plan import Plan
 from ghbf.provenance.crate import write_crate
 from ghbf.provenance.folder import CRATE, Folder, write_json
 from ghbf.tables.archive import Archive
+
+_FOLDER_VARIABLE = "GHBF_RESULTS_FOLDER"
+"""Tells the Snakemake of a job on a cluster's node where the results are."""
 
 
 @contextmanager
@@ -43,6 +47,7 @@ class Session:
         self.stale: set[str] = set()
         if plan:
             self.folder.claim("run")
+            os.environ[_FOLDER_VARIABLE] = str(self.folder.root)
             self._find_stale(plan)
 
     @staticmethod
@@ -57,7 +62,7 @@ class Session:
         root = Path("." if workflow.overwrite_workdir else out)
         with _without_traceback():
             if not workflow.is_main_process:
-                return cls(root, None)
+                return cls(Path(os.environ[_FOLDER_VARIABLE]), None)
             if cls.opened_by_command and config:
                 raise InputError("Give settings to 'ghbf run' in its own --config FILE, not after '--'.")
             return cls.opened_by_command or cls(root, cls.make_plan(changes, archive))
