@@ -106,6 +106,14 @@ def test_miscoded_trials_are_warned_of(trials, change, warning):
         ghbf.fit(change(trials), **QUICK)
 
 
+def test_a_group_prior_that_collapses_is_warned_of(trials):
+    clones = pd.concat(trials.iloc[:255].assign(subject=name) for name in "abc")
+    with pytest.warns(
+        UserWarning, match="group's deviation for learning_rate of rw/bet went from 1.5 to 0.0"
+    ):
+        ghbf.fit(clones, hierarchical=True, **QUICK)
+
+
 def test_the_more_particular_prior_wins(trials):
     priors = {
         "bet": {"inverse_temperature": {"fixed": 3}, "lapse": {"mean": -2}},

@@ -105,4 +105,5 @@ def write_settings(settings: Mapping[str, Any], path: Path) -> None:
     writer = YAML(typ="safe", pure=True)
     writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     writer.representer.ignore_aliases = lambda _: True
+    writer.width = 1000
     writer.dump(dict(settings), path)

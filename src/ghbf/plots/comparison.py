@@ -89,10 +89,7 @@ def bayes_factors(analysis: AnalysisTables) -> Figure:
         if compared.empty:
             notice(axis, _NOTHING)
     axes[0, 0].set_ylabel("Share of datasets (%)")
-    means = (
-        "" if compared.empty else f": mean ln {compared[column].mean():.2f}".replace("-", "−")
-        for column in names
-    )
-    letter(axes.flat, map(str.__add__, names.values(), means))
+    means = (f"Mean ln {name} = {compared[column].mean():.2f}" for column, name in names.items())
+    letter(axes.flat, names.values() if compared.empty else (text.replace("-", "−") for text in means))
     legend_below(figure, axes[0, 0])
     return figure

@@ -94,6 +94,7 @@ def run_study(
         parts.append(subject_tables(candidate, fitted, observed, settings))
         evidences.append(_evidences(fitted, parts[-1]["diagnostics"], settings))
         priors[candidate.name] = fitted.fits.prior.as_overrides()
+        warnings += checks.group_prior_warnings(candidate, fitted.fits.prior)
         unsettled += [] if fitted.settled else [candidate.name]
     if settings.held_out:
         progress("Predicting the later trials")

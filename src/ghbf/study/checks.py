@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ghbf.inference.likelihood import Likelihood
+from ghbf.inference.priors import Prior
 from ghbf.responses.base import INVERSE_TEMPERATURE
 from ghbf.study.candidates import Candidate
 from ghbf.study.settings import StudySettings
@@ -65,6 +66,16 @@ def coding_warnings(observed: Observed, rw: Candidate, settings: StudySettings) 
             yield (
                 f"Rescorla–Wagner's summed log evidence improves by {gain:.1f} with {words}. "
                 "Check which column, and which code, belongs to which option."
+            )
+
+
+def group_prior_warnings(candidate: Candidate, group: Prior) -> Iterator[str]:
+    """Where the trials say little about a parameter, EM can let its variance run away or collapse."""
+    for name, first, sd in zip(group.layout.labels, candidate.prior.sd, group.sd, strict=True):
+        if not first / 10 < sd < 3 * first:
+            yield (
+                f"The group's deviation for {name} of {candidate.name} went from {first:.2g} to {sd:.2g}. "
+                "The trials may not determine it: check with 'ghbf recover', or fix the parameter."
             )
 
 

@@ -102,6 +102,12 @@ def run_recovery(
         )
         for row in summary[summary["verdict"] == "not identified"].itertuples()
     ]
+    warnings += [
+        f"This design confuses {row['simulated']} with other models: it is the best for only "
+        f"{row['share_best']:.0%} of its own subjects."
+        for row in confusion
+        if row["simulated"] == row["fitted"] and row["share_best"] < 0.5
+    ]
     return RecoveryResult(
         recovery=summary,
         estimates=table,
