@@ -53,22 +53,30 @@ def against_numpy() -> None:
 
 
 def scaling() -> None:
-    """The stable update, since the paper's does not survive every long run."""
+    """The stable update, since the paper's does not survive every long run.
+
+    Each round times ten small fits beside each large one, so a machine's drifting speed affects both.
+    """
     longer = {"probabilities": [10 * arm for arm in PAPER["probabilities"]]}
-    sizes = {"base": trials_of(128), "datasets": trials_of(1280), "trials": trials_of(128, **longer)}
-    results = {name: timed(lambda t=trials: fit_m1(t, "stable"), 3) for name, trials in sizes.items()}
-    for name, (fits, warm, compilation) in results.items():
-        ratio, (count, _, length, _) = warm / results["base"].warm, sizes[name].outcomes.shape
-        measured = (
-            f"{warm:.2f} s warm ({ratio:.1f} times), {compilation:.1f} s to compile, {fits.ok.sum()} ok"
-        )
-        measured += f", {fits.evaluations.mean():.1f} evaluations a search"
-        report(
-            f"{count:,} stable fits of {length:,} trials",
-            measured,
-            "" if name == "base" else "11 times",
-            ratio <= 11,
-        )
+    small, large = trials_of(128), {"datasets": trials_of(1280), "trials": trials_of(128, **longer)}
+    for trials in (small, *large.values()):
+        fits, seconds = once(lambda t=trials: fit_m1(t, "stable"))
+        count, _, length, _ = trials.outcomes.shape
+        measured = f"first call {seconds:.1f} s, {fits.ok.sum()} ok, {fits.evaluations.mean():.1f} steps"
+        report(f"{count:,} stable fits of {length:,} trials", measured)
+    rounds = [
+        [
+            once(lambda b=batch: [fit_m1(trials, "stable") for trials in b])[1]
+            for batch in ([large["datasets"]], [small] * 10, [large["trials"]])
+        ]
+        for _ in range(9)
+    ]
+    more_datasets, base, more_trials = np.transpose(rounds)
+    for name, seconds in zip(large, (more_datasets, more_trials), strict=True):
+        low, ratio, high = np.quantile(10 * seconds / base, [0, 0.5, 1])
+        measured = f"{np.median(seconds):.2f} s warm against {np.median(base) / 10:.2f} s"
+        measured += f", {ratio:.1f} times ({low:.1f} to {high:.1f} in 9 rounds)"
+        report(f"  ten times the {name}", measured, "11 times", ratio <= 11)
 
 
 def eight_arms() -> None:
