@@ -1,0 +1,48 @@
+"""What users have stored must keep opening.
+
+`formats/N.tar.xz` holds a small folder from each of `run`, `fit` and `recover`, in format version N, made
+from simulated data. Add one for each new version, and never make an old one again.
+"""
+
+import tarfile
+
+import pytest
+from helpers import ROOT, command
+
+import ghbf
+from ghbf.pipeline.config import load_config
+from ghbf.provenance.folder import FORMAT_VERSION
+from ghbf.settings import read_settings
+
+
+@pytest.fixture(scope="module", params=range(1, FORMAT_VERSION + 1))
+def stored(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    with tarfile.open(ROOT / "tests" / "formats" / f"{request.param}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("kind", "table", "source"),
+    [
+        ("run", "summary.csv", "seed 2022"),
+        ("fit", "fits.csv", "inputs/trials.csv"),
+        ("recover", "recovery.csv", "inputs/population.yaml"),
+    ],
+)
+def test_a_stored_folder_passes_the_audit_and_gives_its_lineage(stored, kind, table, source):
+    assert "All match" in command("audit", stored / kind)
+    assert source in command("audit", stored / kind, table)
+
+
+def test_a_stored_config_loads(stored):
+    top = load_config(read_settings(stored / "run" / "config.yaml")).top
+    assert top.n_datasets == 2
+    assert set(top.analyses) == {"as_published", "corrected"}
+
+
+def test_stored_trials_and_priors_are_read(stored):
+    inputs = stored / "fit" / "inputs"
+    trials = ghbf.simulate(inputs / "trials.csv", model="rw", subjects=2, priors=inputs / "priors.yaml")
+    assert trials.groupby("subject").size().tolist() == [255, 255]
