@@ -12,11 +12,10 @@ from ghbf.cli import options
 from ghbf.cli.options import how_to_read, tell
 from ghbf.errors import InputError
 from ghbf.provenance.folder import Folder
-from ghbf.settings import validate
-from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, StudySettings
+from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, Progress
 
 if TYPE_CHECKING:
-    from ghbf.study.request import Request
+    from ghbf.study.storage import Inputs
 
 
 def _start_jax() -> None:
@@ -29,17 +28,17 @@ def _start_jax() -> None:
 def _work(
     kind: str,
     out: Path,
-    request: "Request",
-    compute: Callable[[], "ghbf.FitResult | ghbf.RecoveryResult"],
+    inputs: "Inputs",
+    compute: Callable[["Inputs", Progress], "ghbf.FitResult | ghbf.RecoveryResult"],
     shown: str,
 ) -> None:
     """Claim the folder before the work, so that a wrong one costs no time. `shown` is the table to print."""
     with Folder(out).claimed(kind) as folder:
-        print("\n".join(request.observed.notes), flush=True)
-        result = compute()
+        print("\n".join(inputs.observed.notes), flush=True)
+        result = compute(inputs, tell)
         tell("Writing the tables and the report")
         result._store(folder)
-    for note in result.notes[len(request.observed.notes) :]:
+    for note in result.notes[len(inputs.observed.notes) :]:
         print(note)
     table = getattr(result, shown).drop(
         columns=["exceedance", "omnibus_risk", "width_ratio"], errors="ignore"
@@ -70,23 +69,24 @@ def fit(
     seed: options.Seed = DEFAULTS.seed,
 ) -> None:
     """Fit learners to your own trials, and compare them."""
-    from ghbf.study.analysis import check_study, run_study
+    from ghbf.study.analysis import run_study
     from ghbf.study.request import as_reading, for_fitting
 
     _start_jax()
-    given = {
-        "hierarchical": hierarchical,
-        "held_out": held_out,
-        "starts": starts,
-        "draws": draws,
-        "seed": seed,
-    }
-    settings = validate(StudySettings, given)
     reading = as_reading(**how_to_read(columns, recodes, reset_on))
-    request = for_fitting(files, reading, models or DEFAULT_MODELS, responses)
-    check_study(request.observed, settings)
-    candidates = request.candidates(priors)
-    _work("fit", out, request, lambda: run_study(request.observed, candidates, settings, tell), "group")
+    inputs = for_fitting(
+        files,
+        reading,
+        models or DEFAULT_MODELS,
+        responses,
+        priors,
+        hierarchical=hierarchical,
+        held_out=held_out,
+        starts=starts,
+        draws=draws,
+        seed=seed,
+    )
+    _work("fit", out, inputs, run_study, "group")
 
 
 def simulate(
@@ -155,19 +155,20 @@ def recover(
     seed: options.Seed = DEFAULTS.seed,
 ) -> None:
     """Find which parameters and models your design can tell apart."""
-    from ghbf.study.recovery import check_recovery, run_recovery
-    from ghbf.study.request import as_reading, for_simulating
+    from ghbf.study.recovery import run_recovery
+    from ghbf.study.request import as_reading, for_recovering
 
     _start_jax()
-    settings = validate(StudySettings, {"subjects": subjects, "starts": starts, "seed": seed})
-    check_recovery(settings)
     reading = as_reading(**how_to_read(columns, recodes, reset_on))
-    request = for_simulating(files or None, reading, models or DEFAULT_MODELS, responses, settings)
-    models_and_sources = request.candidates(priors), request.candidates(population or priors)
-    _work(
-        "recover",
-        out,
-        request,
-        lambda: run_recovery(request.observed, *models_and_sources, settings, tell),
-        "recovery",
+    inputs = for_recovering(
+        files or None,
+        reading,
+        models or DEFAULT_MODELS,
+        responses,
+        priors,
+        population,
+        subjects=subjects,
+        starts=starts,
+        seed=seed,
     )
+    _work("recover", out, inputs, run_recovery, "recovery")

@@ -62,8 +62,7 @@ class Fits:
 
 def seeded_starts(prior: Prior, count: int, seed: int) -> NDArray:
     """The prior mean and count − 1 draws from the prior, (count, k). Every dataset gets the same ones."""
-    draws = np.random.default_rng(seed).standard_normal((count - 1, len(prior.mean)))
-    return np.vstack([prior.mean, prior.mean + prior.sd * draws])
+    return np.vstack([prior.mean, prior.draw(np.random.default_rng(seed), count - 1)])
 
 
 def fit(likelihood: Likelihood, prior: Prior, starts: NDArray | None = None) -> Fits:

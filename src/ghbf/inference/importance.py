@@ -32,7 +32,7 @@ def sample_evidence(likelihood: Likelihood, fits: Fits, draws: int, seed: int) -
     prior, rows = fits.prior, []
     for dataset in range(len(likelihood)):
         random = np.random.default_rng([seed, dataset])
-        points = prior.mean + prior.sd * random.standard_normal((draws, len(prior.mean)))
+        points = prior.draw(random, draws)
         log_ratio = np.zeros(draws)
         if fits.ok[dataset] and len(prior.mean):
             # In units of the posterior's deviations, so that SciPy never takes a small one for zero.

@@ -73,6 +73,10 @@ class Prior:
     def log_density(self, xi: NDArray) -> NDArray:
         return self.log_constant - (((xi - self.mean) / self.sd) ** 2).sum(axis=-1) / 2
 
+    def draw(self, random: np.random.Generator, count: int) -> NDArray:
+        """Draws of ξ, (count, k)."""
+        return self.mean + self.sd * random.standard_normal((count, len(self.mean)))
+
     def widened(self, factor: float) -> "Prior":
         """The same prior with every deviation multiplied by `factor`."""
         return replace(self, variance=self.variance * factor**2)

@@ -6,13 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ghbf.plots.style import BLUE, GREY, INK, PALE, SERIES, legend_below, letter, notice, panels
+from ghbf.status import OK
+from ghbf.tables.results import model_names
 from ghbf.task.options import Options
 
 _DASHES = ("-", "--", "-.", ":")
-
-
-def model_names(table: pd.DataFrame) -> pd.Series:
-    return table["model"] + "/" + table["response"]
 
 
 def group_comparison(group: pd.DataFrame, fits: pd.DataFrame) -> Figure:
@@ -107,7 +105,7 @@ def subject_beliefs(beliefs: pd.DataFrame, options: Options) -> Figure:
                 *(np.insert(values, starts, np.nan) for values in (places, table[line].to_numpy()[order])),
                 color=SERIES[index % len(SERIES)],
                 linestyle=_DASHES[index % len(_DASHES)],
-                label=name if status == "ok" else f"{name} ({status})",
+                label=name if status == OK else f"{name} ({status})",
             )
         if outcome:
             axis.plot(

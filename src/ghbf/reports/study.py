@@ -8,10 +8,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ghbf.plots import study as plots
-from ghbf.plots.study import model_names
 from ghbf.reports.pages import embedded, render
-from ghbf.status import MEANING, tally
-from ghbf.tables.results import AVERAGE, ok_rows
+from ghbf.status import MEANING, OK, tally
+from ghbf.tables.results import AVERAGE, model_names, ok_rows
 from ghbf.task.options import Options
 
 MOST_SUBJECTS_DRAWN = 100
@@ -52,7 +51,7 @@ def _diagnostics(table: pd.DataFrame) -> pd.DataFrame:
 
 def _predictions(table: pd.DataFrame) -> pd.DataFrame:
     """Sums over the subjects for whom every model's prediction is `ok`."""
-    complete = _named(table[(table["status"] == "ok").groupby(table["subject"]).transform("all")])
+    complete = _named(table[(table["status"] == OK).groupby(table["subject"]).transform("all")])
     groups = complete.replace({"name": {f"{AVERAGE}/{AVERAGE}": "All, weighted by evidence"}}).groupby(
         "name", sort=False
     )

@@ -1,22 +1,21 @@
 """A whole study: every model fitted to every subject, checked, compared and put to prediction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ghbf.errors import InputError
-from ghbf.inference.group_prior import FEWEST_SUBJECTS
 from ghbf.status import MEANING, OK
 from ghbf.study import checks
-from ghbf.study.candidates import Candidate, candidates_for
+from ghbf.study.candidates import candidates_for
 from ghbf.study.group import group_table
 from ghbf.study.held_out import held_out_table
-from ghbf.study.results import FitResult, Inputs
+from ghbf.study.results import FitResult
 from ghbf.study.settings import Progress, StudySettings
+from ghbf.study.storage import Inputs
 from ghbf.study.subjects import Fitted, fit_from_starts, fit_subjects, subject_tables
-from ghbf.tables.observed import Observed
+from ghbf.tables.results import model_names
 
 PRIOR_SCALES = {"prior_halved": 0.5, "prior_doubled": 2.0}
 FEWEST_EFFECTIVE_DRAWS = 20
@@ -59,7 +58,7 @@ def _result_warnings(diagnostics: pd.DataFrame, sensitivity: pd.DataFrame) -> It
             "See diagnostics.csv."
         )
     leaders = sensitivity[sensitivity["rank"] == 1].drop_duplicates("variation").set_index("variation")
-    names = leaders["model"] + "/" + leaders["response"]
+    names = model_names(leaders)
     for variation, name in names.items():
         if name != names.get("as_fitted", name):
             yield (
@@ -68,17 +67,8 @@ def _result_warnings(diagnostics: pd.DataFrame, sensitivity: pd.DataFrame) -> It
             )
 
 
-def check_study(observed: Observed, settings: StudySettings) -> None:
-    if settings.hierarchical and len(observed.subjects) < FEWEST_SUBJECTS:
-        raise InputError(
-            f"--hierarchical needs at least {FEWEST_SUBJECTS} subjects, "
-            f"and there are {len(observed.subjects)}."
-        )
-
-
-def run_study(
-    observed: Observed, candidates: Sequence[Candidate], settings: StudySettings, progress: Progress
-) -> FitResult:
+def run_study(inputs: Inputs, progress: Progress) -> FitResult:
+    observed, candidates, settings, _ = inputs
     warnings = [*observed.warnings, *checks.scale_warnings(observed, candidates)]
     if observed.has_choices:
         progress("Checking the coding")
@@ -124,5 +114,5 @@ def run_study(
         priors=priors,
         notes=tuple(notes),
         warnings=tuple(warnings),
-        _inputs=Inputs(observed, candidates, settings),
+        _inputs=inputs,
     )

@@ -5,13 +5,20 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ghbf.settings import validate
-from ghbf.study.analysis import check_study, run_study
+from ghbf.study.analysis import run_study
 from ghbf.study.candidates import Priors
-from ghbf.study.recovery import check_recovery, run_recovery
-from ghbf.study.request import Columns, Names, Recodes, as_reading, for_fitting, for_simulating
+from ghbf.study.recovery import run_recovery
+from ghbf.study.request import (
+    Columns,
+    Names,
+    Recodes,
+    as_reading,
+    for_fitting,
+    for_recovering,
+    for_simulating,
+)
 from ghbf.study.results import FitResult, RecoveryResult
-from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, Progress, StudySettings
+from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, Progress
 from ghbf.study.simulation import repeat_design, simulate_subjects, with_truth
 from ghbf.tables.trials import Source
 
@@ -50,17 +57,20 @@ def fit(
     predict, from fits of their own. `progress` is called with a line of text at each step: try `print`.
     Bad input raises InputError, and a fit that fails has a `status`.
     """
-    given = {
-        "hierarchical": hierarchical,
-        "held_out": held_out,
-        "starts": starts,
-        "draws": draws,
-        "seed": seed,
-    }
-    settings = validate(StudySettings, given)
-    request = for_fitting(data, as_reading(columns, recode, reset_on), models, responses)
-    check_study(request.observed, settings)
-    result = run_study(request.observed, request.candidates(priors), settings, progress or _quietly)
+    reading = as_reading(columns, recode, reset_on)
+    inputs = for_fitting(
+        data,
+        reading,
+        models,
+        responses,
+        priors,
+        hierarchical=hierarchical,
+        held_out=held_out,
+        starts=starts,
+        draws=draws,
+        seed=seed,
+    )
+    result = run_study(inputs, progress or _quietly)
     _warn(result.warnings)
     return result
 
@@ -82,15 +92,12 @@ def simulate(
     They get the outcomes and rewards of the design's subjects in turn, or by default the paper's task.
     The columns are named after their roles, and that of `reset_on` is named `sequence`.
     """
-    settings = validate(StudySettings, {"subjects": subjects, "seed": seed})
-    request = for_simulating(design, as_reading(columns, recode, reset_on), [model], response, settings)
-    (candidate,) = request.candidates(priors)
-    simulated = simulate_subjects(
-        repeat_design(request.observed, settings.subjects), candidate, settings.seed
+    reading = as_reading(columns, recode, reset_on)
+    observed, (candidate,), settings, _ = for_simulating(
+        design, reading, model, response, priors, subjects=subjects, seed=seed
     )
-    _warn(request.observed.warnings)
-    if simulated.redrawn:
-        _warn([f"{candidate.name} broke down on {simulated.redrawn:,} draws, which were replaced."])
+    simulated = simulate_subjects(repeat_design(observed, settings.subjects), candidate, settings.seed)
+    _warn([*observed.warnings, *simulated.notes])
     return with_truth(simulated, candidate)
 
 
@@ -113,12 +120,10 @@ def recover(
 
     Subjects are drawn from `population`, which defaults to `priors`, and are fitted under `priors`.
     """
-    settings = validate(StudySettings, {"subjects": subjects, "starts": starts, "seed": seed})
-    check_recovery(settings)
-    request = for_simulating(design, as_reading(columns, recode, reset_on), models, responses, settings)
-    drawn_from = request.candidates(priors if population is None else population)
-    result = run_recovery(
-        request.observed, request.candidates(priors), drawn_from, settings, progress or _quietly
+    reading = as_reading(columns, recode, reset_on)
+    inputs = for_recovering(
+        design, reading, models, responses, priors, population, subjects=subjects, starts=starts, seed=seed
     )
+    result = run_recovery(inputs, progress or _quietly)
     _warn(result.warnings)
     return result

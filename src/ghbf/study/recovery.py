@@ -1,23 +1,20 @@
 """Whether a design can tell parameters, and models, apart."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ghbf.errors import InputError
 from ghbf.inference.fitting import Fits
-from ghbf.status import OK
 from ghbf.study.candidates import Candidate
-from ghbf.study.results import Inputs, RecoveryResult
-from ghbf.study.settings import Progress, StudySettings
+from ghbf.study.results import RecoveryResult
+from ghbf.study.settings import Progress
 from ghbf.study.simulation import Simulated, repeat_design, simulate_subjects
+from ghbf.study.storage import Inputs
 from ghbf.study.subjects import fit_subjects
 from ghbf.tables.fits import parameters_table
-from ghbf.tables.observed import Observed
+from ghbf.tables.results import ok_rows
 
-FEWEST_SUBJECTS = 10
 IDENTIFIED, WEAK = 0.7, 0.5
 """Correlations between true and fitted ξ, at which a half and a quarter of the variance is explained."""
 
@@ -43,7 +40,7 @@ def _estimates(candidate: Candidate, source: Candidate, simulated: Simulated, fi
 def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
     rows: list[tuple[Any, ...]] = []
     for key, table in estimates.groupby(["model", "response", "parameter"], sort=False):
-        ok = table[table["status"] == OK]
+        ok = ok_rows(table)
         correlations = ok[["estimate", "truth", "xi", "true_xi"]].corr(min_periods=3)
         natural, unbounded = correlations.loc["estimate", "truth"], correlations.loc["xi", "true_xi"]
         coverage = ok["truth"].between(ok["lower"], ok["upper"]).mean()
@@ -53,30 +50,15 @@ def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns.split())
 
 
-def check_recovery(settings: StudySettings) -> None:
-    if settings.subjects < FEWEST_SUBJECTS:
-        raise InputError(f"subjects: recovery needs at least {FEWEST_SUBJECTS}, and about 100 to be useful.")
-
-
-def run_recovery(
-    design: Observed,
-    candidates: Sequence[Candidate],
-    population: Sequence[Candidate],
-    settings: StudySettings,
-    progress: Progress,
-) -> RecoveryResult:
+def run_recovery(inputs: Inputs, progress: Progress) -> RecoveryResult:
     """Simulate each model from its prior in `population`, and fit every candidate to those subjects."""
-    repeated, estimates, confusion, notes = (
-        repeat_design(design, settings.subjects),
-        [],
-        [],
-        list(design.notes),
-    )
+    design, candidates, settings, population = inputs
+    repeated = repeat_design(design, settings.subjects)
+    estimates, confusion, notes = [], [], list(design.notes)
     for index, source in enumerate(population):
         progress(f"Simulating {source.name} and fitting every model ({index + 1} of {len(population)})")
         simulated = simulate_subjects(repeated, source, settings.seed)
-        if simulated.redrawn:
-            notes.append(f"{source.name} broke down on {simulated.redrawn:,} draws, which were replaced.")
+        notes += simulated.notes
         fits = [fit_subjects(candidate, simulated.observed.trials, settings).fits for candidate in candidates]
         estimates.append(_estimates(candidates[index], source, simulated, fits[index]))
         evidence = np.column_stack([np.where(one.ok, one.log_evidence, -np.inf) for one in fits])
@@ -114,5 +96,5 @@ def run_recovery(
         confusion=pd.DataFrame(confusion),
         notes=tuple(notes),
         warnings=(*design.warnings, *warnings),
-        _inputs=Inputs(design, candidates, settings, population),
+        _inputs=inputs,
     )

@@ -1,14 +1,20 @@
 """From the arguments of a command or function to checked trials and models. Nothing is fitted or written."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from ghbf.study.candidates import Candidate, Priors, as_names, candidates_for
+from ghbf.errors import InputError
+from ghbf.inference.group_prior import FEWEST_SUBJECTS
+from ghbf.settings import validate
+from ghbf.study.candidates import Priors, as_names, candidates_for
 from ghbf.study.settings import StudySettings
 from ghbf.study.simulation import default_design
+from ghbf.study.storage import Inputs
 from ghbf.tables.observed import Observed
 from ghbf.tables.roles import Reading
 from ghbf.tables.trials import Source, read_trials
+
+FEWEST_TO_RECOVER = 10
 
 Names = str | Sequence[str]
 Columns = Mapping[str, str] | None
@@ -23,26 +29,59 @@ def as_reading(columns: Columns, recode: Recodes, reset_on: str | None) -> Readi
     )
 
 
-class Request(NamedTuple):
-    observed: Observed
-    learners: list[str]
-    responses: Sequence[str | None]
+def for_fitting(
+    data: Source, reading: Reading, models: Names, responses: Names | None, priors: Priors, **given: Any
+) -> Inputs:
+    """`given` holds fields of `StudySettings`, here and below."""
+    settings, names = validate(StudySettings, given), as_names(responses)
+    observed = read_trials(data, reading, names)
+    if settings.hierarchical and len(observed.subjects) < FEWEST_SUBJECTS:
+        raise InputError(
+            f"--hierarchical needs at least {FEWEST_SUBJECTS} subjects, "
+            f"and there are {len(observed.subjects)}."
+        )
+    default = "bet" if observed.has_choices else None
+    candidates = candidates_for(observed.options, as_names(models), names or [default], priors)
+    return Inputs(observed, candidates, settings)
 
-    def candidates(self, priors: Priors) -> list[Candidate]:
-        return candidates_for(self.observed.options, self.learners, self.responses, priors)
 
-
-def for_fitting(data: Source, reading: Reading, models: Names, responses: Names | None) -> Request:
-    observed = read_trials(data, reading, as_names(responses))
-    return Request(
-        observed, as_names(models), as_names(responses) or ["bet" if observed.has_choices else None]
-    )
+def _design(
+    source: Source | None, reading: Reading, responses: Names | None, settings: StudySettings
+) -> tuple[Observed, list[str]]:
+    """The trials to simulate on, and the responses."""
+    asked = as_names(responses)
+    names = asked or ["bet"]
+    if source is None:
+        source = default_design(names[0], settings.subjects, settings.seed)
+    return read_trials(source, reading, asked, simulating=True), names
 
 
 def for_simulating(
-    design: Source | None, reading: Reading, models: Names, responses: Names | None, settings: StudySettings
-) -> Request:
-    names = as_names(responses)
-    if design is None:
-        design = default_design((names or ["bet"])[0], settings.subjects, settings.seed)
-    return Request(read_trials(design, reading, names, simulating=True), as_names(models), names or ["bet"])
+    source: Source | None, reading: Reading, model: str, response: str | None, priors: Priors, **given: Any
+) -> Inputs:
+    settings = validate(StudySettings, given)
+    design, names = _design(source, reading, response, settings)
+    return Inputs(design, candidates_for(design.options, [model], names, priors), settings)
+
+
+def for_recovering(
+    source: Source | None,
+    reading: Reading,
+    models: Names,
+    responses: Names | None,
+    priors: Priors,
+    population: Priors,
+    **given: Any,
+) -> Inputs:
+    settings = validate(StudySettings, given)
+    if settings.subjects < FEWEST_TO_RECOVER:
+        raise InputError(
+            f"subjects: recovery needs at least {FEWEST_TO_RECOVER}, and about 100 to be useful."
+        )
+    design, names = _design(source, reading, responses, settings)
+    learners = as_names(models)
+    candidates = candidates_for(design.options, learners, names, priors)
+    drawn_from = (
+        candidates if population is None else candidates_for(design.options, learners, names, population)
+    )
+    return Inputs(design, candidates, settings, drawn_from)

@@ -11,8 +11,6 @@ import pandas as pd
 from ghbf.provenance.folder import Folder
 from ghbf.study.storage import Inputs, store
 
-__all__ = ["FitResult", "Inputs", "RecoveryResult"]
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Result:

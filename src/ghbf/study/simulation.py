@@ -27,8 +27,8 @@ class Simulated(NamedTuple):
     observed: Observed
     xi: NDArray
     """(N, k): the truth."""
-    redrawn: int
-    """How many draws broke the learner down, and were replaced."""
+    notes: list[str]
+    """A line that counts the draws that broke the learner down, if any did."""
 
 
 def default_design(response: str, subjects: int, seed: int) -> pd.DataFrame:
@@ -63,7 +63,7 @@ def simulate_subjects(design: Observed, candidate: Candidate, seed: int) -> Simu
     likelihood, everyone = Likelihood(model, prior.layout, design.trials), np.arange(len(design.subjects))
     xi, pending, redrawn = np.empty((len(everyone), len(prior.mean))), everyone, 0
     for _ in range(MOST_ROUNDS):
-        xi[pending] = prior.mean + prior.sd * random.standard_normal((len(pending), len(prior.mean)))
+        xi[pending] = prior.draw(random, len(pending))
         pending = pending[np.isinf(likelihood.value(xi[pending], pending))]
         redrawn += len(pending)
         if not len(pending):
@@ -73,8 +73,9 @@ def simulate_subjects(design: Observed, candidate: Candidate, seed: int) -> Simu
     chances = likelihood.summarise(lambda trace: trace.choice_probabilities, xi, everyone)[design.places]
     choices = draw_choices(chances, random.random(len(chances))) + design.options.codes[0]
     missed = design.table.filter(regex="^(choice|reward_)").isna().any(axis=1)
+    notes = [f"{candidate.name} broke down on {redrawn:,} draws, which were replaced."] if redrawn else []
     return Simulated(
-        Observed(design.table.assign(choice=np.where(missed, np.nan, choices)), design.options), xi, redrawn
+        Observed(design.table.assign(choice=np.where(missed, np.nan, choices)), design.options), xi, notes
     )
 
 

@@ -42,6 +42,10 @@ def read_table(path: Path | str) -> pd.DataFrame:
     return table.assign(**{name: table[name].str.removeprefix("'") for name in _TEXT if name in table})
 
 
+def model_names(table: pd.DataFrame) -> pd.Series:
+    return table["model"] + "/" + table["response"]
+
+
 def ok_rows(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["status"] == OK]
 
