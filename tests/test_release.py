@@ -1,0 +1,135 @@
+"""Programs and folders of release 95aafef keep working. Every expected number is that release's own."""
+
+import shutil
+import tarfile
+
+import pandas as pd
+import pytest
+from helpers import ROOT, command
+from release.commands import COMMANDS
+
+import ghbf
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+READING = {
+    "columns": {"outcome_1": "win", "subject": "who", "interval": "gap"},
+    "recode": {"choice": {"left": 0, "right": 1}},
+    "reset_on": "half",
+    "priors": "priors.yaml",
+    "seed": 5,
+}
+ABOUT_THE_SEARCH = ["evaluations", "largest_gradient"]
+SAMPLED = ["sampled_log_evidence", "sampled_standard_error", "effective_draws", "broken_draws", "averaged"]
+
+
+def unpacked(folder):
+    shutil.copytree(ROOT / "tests" / "release", folder, dirs_exist_ok=True)
+    with tarfile.open(folder / "made.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    return unpacked(tmp_path_factory.mktemp("released"))
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(unpacked(tmp_path))
+    return tmp_path
+
+
+def assert_same(table, file):
+    """Rows and columns may have been added since, but the release's own hold the same values."""
+    old = pd.read_csv(file).drop(columns=ABOUT_THE_SEARCH + SAMPLED, errors="ignore")
+    if "variation" in old and old["variation"].dtype != bool:
+        old, table = (one[one["variation"] != "sampled_evidence"] for one in (old, table))
+    if "claim" in old:
+        table = table[table["claim"].isin(old["claim"])]
+    assert [name for name in table if name in old] == list(old), file
+    old, table = (one.reset_index(drop=True) for one in (old, table[list(old)]))
+    pd.testing.assert_frame_equal(table, old, check_dtype=False, rtol=1e-6, atol=1e-6, obj=str(file))
+
+
+def as_written(table, folder):
+    table.to_csv(folder / "table.csv", index=False)
+    return pd.read_csv(folder / "table.csv")
+
+
+def assert_same_folder(new, old):
+    files = sorted(old.rglob("*.csv"))
+    assert files
+    for file in files:
+        assert_same(pd.read_csv(new / file.relative_to(old)), file)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_flag_and_key_gives_the_same_tables(released, here, name):
+    shutil.rmtree(name)
+    command(*COMMANDS[name].split())
+    assert_same_folder(here / name, released / name)
+
+
+@pytest.mark.parametrize("name", ["run", "fit", "recover"])
+def test_a_released_folder_passes_the_audit_and_continues(released, here, name):
+    assert "All match" in command("audit", name)
+    assert "All match" in command("audit", name, "--recompute")
+    command(*COMMANDS[name].split())
+    assert_same_folder(here / name, released / name)
+    assert "All match" in command("audit", name)
+
+
+def test_the_other_flags(here):
+    assert command("--version").startswith("ghbf ")
+    assert "seed 7" in command("audit", "run", "summary.csv", "--archive", "unused")
+    assert "not the authors' archive" in command("run", "--archive", ".", "--out", "new", ends=1)
+    for target in ("all", "tables", "figures", "robustness"):
+        command("run", target, "--config", "every_key.yaml", "--out", "run", "--", "--dry-run")
+
+
+def test_fit_takes_every_keyword_and_has_every_attribute(released, here):
+    said = []
+    result = ghbf.fit(
+        data=pd.read_csv("trials.csv"),
+        models=["rw", "hgf"],
+        responses=["bet", "bet_additive+lapse+bias"],
+        hierarchical=False,
+        held_out=0.2,
+        starts=2,
+        draws=200,
+        progress=said.append,
+        **READING,
+    )
+    assert isinstance(result, ghbf.FitResult) and said and result.notes and result.warnings
+    for name in "fits parameters beliefs group sensitivity predictions diagnostics widths".split():  # noqa: SIM905
+        assert_same(as_written(getattr(result, name), here), released / "fit" / f"{name}.csv")
+    assert result.priors["hgf/bet"]["meta_volatility"] == {"fixed": -5}
+    result.save(folder="saved")
+    assert_same_folder(here / "saved", released / "fit")
+
+
+def test_recover_takes_every_keyword_and_has_every_attribute(released, here):
+    result = ghbf.recover(
+        design=["trials.csv"],
+        models=["rw", "hgf"],
+        responses="bet",
+        subjects=10,
+        population="population.yaml",
+        starts=2,
+        progress=print,
+        **READING,
+    )
+    assert isinstance(result, ghbf.RecoveryResult) and result.notes and result.warnings
+    for name in ("recovery", "estimates", "confusion"):
+        assert_same(as_written(getattr(result, name), here), released / "recover" / f"{name}.csv")
+    result.save(folder=here / "saved")
+    assert_same_folder(here / "saved", released / "recover")
+
+
+def test_simulate_takes_every_keyword(released, here):
+    table = ghbf.simulate(design="trials.csv", model="ghbf", response="bet+bias", subjects=4, **READING)
+    assert_same(as_written(table, here), released / "simulate" / "trials.csv")
+    with pytest.raises(ghbf.InputError) as refusal:
+        ghbf.simulate(model="none")
+    assert isinstance(refusal.value, ValueError)
