@@ -7,13 +7,13 @@ import numpy as np
 
 from benchmarks import plain
 from benchmarks.timing import agree, once, report, timed
+from ghbf.base.locations import WORKFLOW
+from ghbf.base.settings import read_settings
 from ghbf.inference.fitting import Fits, fit
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model import Model
 from ghbf.learners.base import Update
-from ghbf.locations import WORKFLOW
 from ghbf.pipeline.chunks import DEFAULT_SIZE
-from ghbf.settings import read_settings
 from ghbf.task.agents import ideal_choices
 from ghbf.task.options import Options
 from ghbf.task.sampling import generate

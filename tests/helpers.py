@@ -6,11 +6,11 @@ from pathlib import Path
 import jax
 import numpy as np
 
+from ghbf.base.settings import merge, write_settings
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model import Model
 from ghbf.learners.base import Update, find_learner
 from ghbf.pipeline.config import load_config
-from ghbf.settings import merge, write_settings
 from ghbf.task.agents import ideal_choices
 from ghbf.task.options import Options
 from ghbf.task.sampling import generate

@@ -3,10 +3,10 @@
 import pytest
 from helpers import ROOT
 
+from ghbf.base.settings import read_settings
 from ghbf.errors import InputError
 from ghbf.pipeline.config import load_config
 from ghbf.pipeline.session import Session
-from ghbf.settings import read_settings
 
 
 def corrected(**settings):

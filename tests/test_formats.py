@@ -10,9 +10,9 @@ import pytest
 from helpers import ROOT, command
 
 import ghbf
+from ghbf.base.settings import read_settings
 from ghbf.pipeline.config import load_config
 from ghbf.provenance.folder import FORMAT_VERSION
-from ghbf.settings import read_settings
 
 
 @pytest.fixture(scope="module", params=range(1, FORMAT_VERSION + 1))

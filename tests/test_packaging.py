@@ -18,7 +18,7 @@ def test_an_installed_wheel_runs_in_an_empty_folder_with_a_space(tmp_path):
     home.mkdir()
     options = {"cwd": home, "env": os.environ | {"PYTHONPATH": str(site)}}
     where = command(
-        "-c", "from ghbf.locations import WORKFLOW; print(WORKFLOW)", program=[sys.executable], **options
+        "-c", "from ghbf.base.locations import WORKFLOW; print(WORKFLOW)", program=[sys.executable], **options
     )
     assert where.startswith(str(site))
     config = run_arguments(tmp_path / "small")[3]

@@ -7,8 +7,8 @@ import matplotlib.pyplot as plt
 import pytest
 from helpers import ROOT, Page, command, modified, run_arguments
 
+from ghbf.base.settings import merge, read_settings
 from ghbf.plots import behaviour, beliefs, comparison
-from ghbf.settings import merge, read_settings
 from ghbf.tables.analysis import AnalysisTables
 from ghbf.tables.results import read_table
 

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from ghbf import InputError, limits
+from ghbf import InputError
+from ghbf.base import limits
 from ghbf.study.request import as_reading
 from ghbf.tables.results import read_table, write_table
 from ghbf.tables.trials import read_trials

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ghbf.base.locations import WORKFLOW
 from ghbf.errors import InputError, suggest
-from ghbf.locations import WORKFLOW
 
 TARGETS = ("all", "tables", "figures", "robustness")
 
@@ -30,8 +30,8 @@ def run(
     """Run the replication: datasets, fits, tables, figures and the report. Only what is stale is redone."""
     import snakemake.cli
 
+    from ghbf.base.settings import read_settings
     from ghbf.pipeline.session import Session
-    from ghbf.settings import read_settings
 
     passed_on = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
     targets = (words or [])[: len(words or []) - len(passed_on)] or ["all"]

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from ghbf.base.status import AT_BOUNDARY, BREAKDOWN, INDEFINITE_HESSIAN, NOT_CONVERGED, OK
 from ghbf.inference.bfgs import Minimum, minimise
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.priors import Prior
-from ghbf.status import AT_BOUNDARY, BREAKDOWN, INDEFINITE_HESSIAN, NOT_CONVERGED, OK
 
 DIFFERENCE_STEP = 1e-4
 """For the Hessian, in units of ξ, or of the prior's deviation where that is below 1."""

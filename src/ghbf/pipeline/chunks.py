@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from ghbf import limits
+from ghbf.base import limits
 from ghbf.errors import InputError
 from ghbf.task.schedule import Task
 

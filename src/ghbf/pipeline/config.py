@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ghbf import limits
+from ghbf.base import limits
+from ghbf.base.locations import WORKFLOW
+from ghbf.base.settings import PriorSetting, Section, Whole, merge, read_settings, validate, without_nulls
 from ghbf.errors import InputError, suggest
 from ghbf.inference.model import Model
 from ghbf.inference.priors import Prior, build_prior
 from ghbf.learners.base import Update, find_learner
-from ghbf.locations import WORKFLOW
 from ghbf.responses.base import response_parameters
-from ghbf.settings import PriorSetting, Section, Whole, merge, read_settings, validate, without_nulls
 from ghbf.task.schedule import Task
 
 RESERVED = ("archive", "datasets", "figures", "fits", "logs", "notebooks", "provenance", "robustness")

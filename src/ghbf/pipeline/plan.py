@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from ghbf.base.locations import PACKAGE, WORKFLOW
 from ghbf.errors import InputError
 from ghbf.learners.base import find_learner
-from ghbf.locations import PACKAGE, WORKFLOW
 from ghbf.pipeline.chunks import chunk_size, chunks
 from ghbf.pipeline.config import Analysis, Config
 from ghbf.pipeline.job import Job

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from ghbf.locations import PACKAGE
+from ghbf.base.locations import PACKAGE
 from ghbf.provenance.folder import checksum, digest
 
 

@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ghbf.base.status import OK
 from ghbf.plots.style import BLUE, RED, arm_name, legend_below, letter, notice, panels, trial_axes
-from ghbf.status import OK
 from ghbf.tables.analysis import AnalysisTables
 
 _MOST_ROWS = 8

@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from ghbf.base.status import tally
 from ghbf.comparison.bayes_factors import BANDS, band_counts
 from ghbf.plots.style import BLUE, GREY, INK, RED, arm_name, legend_below, letter, notice, panels, trial_axes
-from ghbf.status import tally
 from ghbf.tables.analysis import AnalysisTables
 from ghbf.tables.results import ok_rows
 

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ghbf.base.status import OK
 from ghbf.plots.style import BLUE, GREY, INK, PALE, SERIES, legend_below, letter, notice, panels
-from ghbf.status import OK
 from ghbf.tables.results import model_names
 from ghbf.task.options import Options
 

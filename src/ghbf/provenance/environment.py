@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from ghbf.locations import PACKAGE, WORKFLOW
+from ghbf.base.locations import PACKAGE, WORKFLOW
 from ghbf.provenance.commit import describe_checkout
 
 _PACKAGES = (

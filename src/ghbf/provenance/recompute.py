@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ghbf.base.status import OK
 from ghbf.provenance.folder import Folder
-from ghbf.status import OK
 from ghbf.tables.results import read_table
 
 TOLERANCE = 1e-6

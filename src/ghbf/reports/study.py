@@ -7,9 +7,9 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ghbf.base.status import MEANING, OK, tally
 from ghbf.plots import study as plots
 from ghbf.reports.pages import embedded, render
-from ghbf.status import MEANING, OK, tally
 from ghbf.tables.results import AVERAGE, model_names, ok_rows
 from ghbf.task.options import Options
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ghbf.status import MEANING, OK
+from ghbf.base.status import MEANING, OK
 from ghbf.study import checks
 from ghbf.study.candidates import candidates_for
 from ghbf.study.group import group_table

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ghbf import plugins
+from ghbf.base.settings import PriorSetting, merge, read_settings, validate
 from ghbf.errors import InputError, suggest
 from ghbf.inference.model import Model
 from ghbf.inference.priors import Prior, build_prior
 from ghbf.learners.base import Update, find_learner
 from ghbf.parameters import Parameter
 from ghbf.responses.base import EXTRAS, find_response, response_parameters
-from ghbf.settings import PriorSetting, merge, read_settings, validate
 from ghbf.tables.fits import identity
 from ghbf.task.options import Options
 

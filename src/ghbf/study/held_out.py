@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ghbf.base.status import BREAKDOWN, OK
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.prediction import average_models, predict
-from ghbf.status import BREAKDOWN, OK
 from ghbf.study.candidates import Candidate
 from ghbf.study.settings import StudySettings
 from ghbf.study.subjects import fit_subjects

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ghbf.base.settings import validate
 from ghbf.errors import InputError
 from ghbf.inference.group_prior import FEWEST_SUBJECTS
-from ghbf.settings import validate
 from ghbf.study.candidates import Priors, as_names, candidates_for
 from ghbf.study.settings import StudySettings
 from ghbf.study.simulation import default_design

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ghbf import limits
-from ghbf.settings import Number, Section, Whole
+from ghbf.base import limits
+from ghbf.base.settings import Number, Section, Whole
 
 DEFAULT_MODELS = ("ghbf", "rw")
 Progress = Callable[[str], object]

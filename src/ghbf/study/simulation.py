@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ghbf import limits
+from ghbf.base import limits
+from ghbf.base.locations import WORKFLOW
+from ghbf.base.settings import read_settings
 from ghbf.errors import InputError
 from ghbf.inference.likelihood import Likelihood
-from ghbf.locations import WORKFLOW
 from ghbf.responses.base import find_response
-from ghbf.settings import read_settings
 from ghbf.study.candidates import Candidate
 from ghbf.tables.datasets import as_table
 from ghbf.tables.observed import Observed

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ghbf.base.settings import write_settings
 from ghbf.errors import InputError
 from ghbf.provenance.crate import write_crate
 from ghbf.provenance.folder import CRATE, Folder, Origin
-from ghbf.settings import write_settings
 from ghbf.study.candidates import Candidate
 from ghbf.study.settings import StudySettings
 from ghbf.tables.observed import Observed

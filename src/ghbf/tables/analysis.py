@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from ghbf.base.status import tally
 from ghbf.errors import InputError
-from ghbf.status import tally
 from ghbf.tables.results import ok_rows, read_table
 from ghbf.task.schedule import Task
 

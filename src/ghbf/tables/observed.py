@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ghbf import limits
+from ghbf.base import limits
 from ghbf.errors import InputError
 from ghbf.task.options import Options
 from ghbf.task.trials import Trials

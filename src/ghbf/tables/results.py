@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ghbf.status import OK
+from ghbf.base.status import OK
 
 FIT_COLUMNS = [
     "model",

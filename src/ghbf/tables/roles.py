@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ghbf import limits
+from ghbf.base import limits
 from ghbf.errors import InputError, suggest
 from ghbf.tables.sheets import Sheet, plain_name
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ghbf import limits
+from ghbf.base import limits
 from ghbf.errors import InputError
 
 _DELIMITERS = ",;\t|"

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ghbf import limits
+from ghbf.base import limits
 from ghbf.errors import InputError
 from ghbf.responses.base import find_response
 from ghbf.tables.cells import check_decimal_marks, likeness, read_labels, read_numbers

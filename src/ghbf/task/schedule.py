@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from ghbf import limits
-from ghbf.settings import Number, Section, Whole
+from ghbf.base import limits
+from ghbf.base.settings import Number, Section, Whole
 from ghbf.task.options import Options
 
 Probability = Annotated[Number, Field(ge=0, le=1)]

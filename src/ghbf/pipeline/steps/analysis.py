@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from ghbf.base.status import OK
 from ghbf.comparison.bayes_factors import with_bic
 from ghbf.comparison.spread import mean_and_sd, mean_deviations
 from ghbf.pipeline.job import Job
 from ghbf.provenance.folder import write_json
-from ghbf.status import OK
 from ghbf.tables.results import FIT_COLUMNS, PARAMETER_COLUMNS, write_table
 from ghbf.task.schedule import Task
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from ghbf.base.settings import write_settings
 from ghbf.pipeline.job import Job
-from ghbf.settings import write_settings
 
 
 def run(job: Job, scratch: Path) -> None:

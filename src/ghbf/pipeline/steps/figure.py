@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ghbf.locations import WORKFLOW
+from ghbf.base.locations import WORKFLOW
 from ghbf.pipeline.job import Job
 from ghbf.pipeline.notebooks import execute_notebook
 

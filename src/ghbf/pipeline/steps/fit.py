@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import xlogy
 
+from ghbf.base.status import BREAKDOWN, tally
 from ghbf.comparison.regret import regret
 from ghbf.comparison.spread import moments
 from ghbf.inference.fitting import fit, seeded_starts
@@ -14,7 +15,6 @@ from ghbf.inference.model import Trace
 from ghbf.numerics.devices import keep_compiled_code, use_device
 from ghbf.pipeline.job import Job
 from ghbf.pipeline.problem import Problem, pose
-from ghbf.status import BREAKDOWN, tally
 from ghbf.tables.datasets import read_datasets
 from ghbf.tables.fits import breakdown_trials, fits_table, parameters_table
 
