@@ -12,7 +12,7 @@ from ghbf.base.settings import read_settings
 from ghbf.inference.fitting import Fits, fit
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model import Model
-from ghbf.learners.base import Update
+from ghbf.models.learners.base import Update
 from ghbf.pipeline.chunks import DEFAULT_SIZE
 from ghbf.task.agents import ideal_choices
 from ghbf.task.options import Options

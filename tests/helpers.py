@@ -9,7 +9,7 @@ import numpy as np
 from ghbf.base.settings import merge, write_settings
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model import Model
-from ghbf.learners.base import Update, find_learner
+from ghbf.models.learners.base import Update, find_learner
 from ghbf.pipeline.config import load_config
 from ghbf.task.agents import ideal_choices
 from ghbf.task.options import Options

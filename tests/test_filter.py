@@ -12,9 +12,16 @@ from scipy.optimize import root
 from scipy.special import expit
 
 from benchmarks import plain
-from ghbf.learners import _filter
-from ghbf.learners._filter import Settings, State, cells, level_2_derivatives, run_filter, volatility_factor
-from ghbf.learners._mode import level_1_mode
+from ghbf.models.learners import _filter
+from ghbf.models.learners._filter import (
+    Settings,
+    State,
+    cells,
+    level_2_derivatives,
+    run_filter,
+    volatility_factor,
+)
+from ghbf.models.learners._mode import level_1_mode
 
 filtered = jax.jit(run_filter, static_argnums=4)
 

@@ -8,12 +8,12 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import digamma, gammaln, logsumexp, softmax
 
-from ghbf.comparison.group_selection import exceedance, select
 from ghbf.inference.fitting import fit
 from ghbf.inference.group_prior import estimate_group_prior
 from ghbf.inference.importance import sample_evidence
 from ghbf.inference.model import Model
 from ghbf.inference.prediction import average_models, predict
+from ghbf.inference.selection import exceedance, select
 from ghbf.task.options import Options
 
 PRIOR = Model("rw", Options(1), None).prior({"learning_rate": {"mean": 0, "variance": 1}})

@@ -6,8 +6,8 @@ from helpers import beliefs_of
 from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 
-from ghbf import plugins
-from ghbf.responses.base import log_probabilities
+from ghbf.models import plugins
+from ghbf.models.responses.base import log_probabilities
 from ghbf.task.options import Options
 
 OUTCOMES = np.random.default_rng(3).integers(2, size=(40, 1))
@@ -51,7 +51,7 @@ def test_volatile_kalman_filter_equals_its_equations():
     assert_allclose(beliefs_of("vkf", OUTCOMES, **fixed).prediction[:, 0], expected)
 
 
-@pytest.mark.parametrize("learner", plugins.available("ghbf.learners"))
+@pytest.mark.parametrize("learner", plugins.available("ghbf.models.learners"))
 def test_a_prediction_never_sees_its_own_or_a_later_outcome(learner):
     changed = np.r_[OUTCOMES[:20], 1 - OUTCOMES[20:]]
     one, other = (beliefs_of(learner, outcomes) for outcomes in (OUTCOMES, changed))

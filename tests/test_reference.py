@@ -9,8 +9,8 @@ from helpers import TASK, beliefs_of, paper_problem
 from numpy.testing import assert_allclose
 
 from ghbf.comparison.regret import regret
-from ghbf.learners._filter import Settings, State, run_filter
-from ghbf.learners.base import Update
+from ghbf.models.learners._filter import Settings, State, run_filter
+from ghbf.models.learners.base import Update
 from ghbf.tables.archive import Archive, stored_xi
 from ghbf.task.agents import informed_probabilities
 from ghbf.task.trials import Trials

@@ -15,7 +15,7 @@ import numpy as np
 import optimistix
 from numpy.typing import NDArray
 
-from ghbf.inference.lanes import in_lanes
+from ghbf.numerics.lanes import in_lanes
 
 Objective = Callable[[NDArray, NDArray], tuple[NDArray, NDArray]]
 """From points (R, k) and their problems' indices (R,), to values (R,), +∞ in a bad region, and gradients."""

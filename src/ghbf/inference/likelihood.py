@@ -8,10 +8,10 @@ import jax
 import numpy as np
 from numpy.typing import NDArray
 
-from ghbf.inference.lanes import in_lanes
 from ghbf.inference.model import Model, Trace
 from ghbf.inference.priors import Layout
-from ghbf.learners.base import find_learner
+from ghbf.models.learners.base import find_learner
+from ghbf.numerics.lanes import in_lanes
 from ghbf.task.trials import Trials
 
 LANE_BUDGET = 20_000_000

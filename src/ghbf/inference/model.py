@@ -7,9 +7,9 @@ import jax
 import jax.numpy as jnp
 
 from ghbf.inference.priors import Layout, Overrides, Prior, build_prior
-from ghbf.learners.base import Beliefs, Update, find_learner, split_unseen
-from ghbf.parameters import Parameter, Values
-from ghbf.responses.base import log_probabilities, response_parameters
+from ghbf.models.learners.base import Beliefs, Update, find_learner, split_unseen
+from ghbf.models.parameters import Parameter, Values
+from ghbf.models.responses.base import log_probabilities, response_parameters
 from ghbf.task.options import Options
 from ghbf.task.trials import Trials
 

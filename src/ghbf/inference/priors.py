@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ghbf.errors import InputError, suggest
-from ghbf.parameters import Parameter, Transform, Values
+from ghbf.models.parameters import Parameter, Transform, Values
 
 Overrides = Mapping[str, Mapping[str, Any]]
 """For a parameter's name, any of `mean`, `variance`, `fixed` and `shared`."""

@@ -12,8 +12,8 @@ from ghbf.base.settings import PriorSetting, Section, Whole, merge, read_setting
 from ghbf.errors import InputError, suggest
 from ghbf.inference.model import Model
 from ghbf.inference.priors import Prior, build_prior
-from ghbf.learners.base import Update, find_learner
-from ghbf.responses.base import response_parameters
+from ghbf.models.learners.base import Update, find_learner
+from ghbf.models.responses.base import response_parameters
 from ghbf.task.schedule import Task
 
 RESERVED = ("archive", "datasets", "figures", "fits", "logs", "notebooks", "provenance", "robustness")

@@ -12,7 +12,7 @@ import numpy as np
 
 from ghbf.base.locations import PACKAGE, WORKFLOW
 from ghbf.errors import InputError
-from ghbf.learners.base import find_learner
+from ghbf.models.learners.base import find_learner
 from ghbf.pipeline.chunks import chunk_size, chunks
 from ghbf.pipeline.config import Analysis, Config
 from ghbf.pipeline.job import Job
@@ -251,6 +251,6 @@ class Plan:
 def _model_sources(learners: list[str], response: str) -> list[Path]:
     """Plug-ins are loaded by name, so following imports would not find them."""
     return [
-        *(PACKAGE / "learners" / f"{name}.py" for name in learners),
-        PACKAGE / "responses" / f"{response}.py",
+        *(PACKAGE / "models" / "learners" / f"{name}.py" for name in learners),
+        PACKAGE / "models" / "responses" / f"{response}.py",
     ]

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ghbf.inference.model import Model
 from ghbf.inference.priors import Prior
-from ghbf.learners.base import Update
+from ghbf.models.learners.base import Update
 from ghbf.task.agents import ideal_choices, informed_probabilities
 from ghbf.task.sampling import Datasets
 from ghbf.task.schedule import Task

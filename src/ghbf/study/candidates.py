@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ghbf import plugins
 from ghbf.base.settings import PriorSetting, merge, read_settings, validate
 from ghbf.errors import InputError, suggest
 from ghbf.inference.model import Model
 from ghbf.inference.priors import Prior, build_prior
-from ghbf.learners.base import Update, find_learner
-from ghbf.parameters import Parameter
-from ghbf.responses.base import EXTRAS, find_response, response_parameters
-from ghbf.tables.fits import identity
+from ghbf.inference.tables import identity
+from ghbf.models import plugins
+from ghbf.models.learners.base import Update, find_learner
+from ghbf.models.parameters import Parameter
+from ghbf.models.responses.base import EXTRAS, find_response, response_parameters
 from ghbf.task.options import Options
 
 Priors = Mapping[str, Any] | str | os.PathLike[str] | None
@@ -40,7 +40,10 @@ def as_names(names: str | Sequence[str] | None) -> list[str]:
 
 def _declared(section: str, options: Options) -> tuple[Parameter, ...]:
     """The parameters that a section of a priors file may name."""
-    learners, responses = plugins.available("ghbf.learners"), plugins.available("ghbf.responses")
+    learners, responses = (
+        plugins.available("ghbf.models.learners"),
+        plugins.available("ghbf.models.responses"),
+    )
     first, crossed, second = section.partition("/")
     if first in learners:
         response = crossed and second != "outcomes"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.priors import Prior
-from ghbf.responses.base import INVERSE_TEMPERATURE
+from ghbf.models.responses.base import INVERSE_TEMPERATURE
 from ghbf.study.candidates import Candidate
 from ghbf.study.settings import StudySettings
 from ghbf.study.subjects import fit_from_starts

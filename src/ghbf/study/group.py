@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ghbf.comparison.group_selection import select
+from ghbf.inference.selection import select
 from ghbf.study.candidates import Candidate
 
 

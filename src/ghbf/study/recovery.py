@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ghbf.inference.fitting import Fits
+from ghbf.inference.tables import parameters_table
 from ghbf.study.candidates import Candidate
 from ghbf.study.results import RecoveryResult
 from ghbf.study.settings import Progress
 from ghbf.study.simulation import Simulated, repeat_design, simulate_subjects
 from ghbf.study.storage import Inputs
 from ghbf.study.subjects import fit_subjects
-from ghbf.tables.fits import parameters_table
 from ghbf.tables.results import ok_rows
 
 IDENTIFIED, WEAK = 0.7, 0.5

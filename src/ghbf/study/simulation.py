@@ -12,7 +12,7 @@ from ghbf.base.locations import WORKFLOW
 from ghbf.base.settings import read_settings
 from ghbf.errors import InputError
 from ghbf.inference.likelihood import Likelihood
-from ghbf.responses.base import find_response
+from ghbf.models.responses.base import find_response
 from ghbf.study.candidates import Candidate
 from ghbf.tables.datasets import as_table
 from ghbf.tables.observed import Observed

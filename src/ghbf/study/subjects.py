@@ -10,9 +10,9 @@ from ghbf.inference.group_prior import estimate_group_prior
 from ghbf.inference.importance import sample_evidence
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.priors import Prior
+from ghbf.inference.tables import belief_columns, breakdown_trials, fits_table, parameters_table
 from ghbf.study.candidates import Candidate
 from ghbf.study.settings import StudySettings
-from ghbf.tables.fits import belief_columns, breakdown_trials, fits_table, parameters_table
 from ghbf.tables.observed import Observed
 from ghbf.tables.results import FIT_COLUMNS, PARAMETER_COLUMNS
 from ghbf.task.trials import Trials

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ghbf.base import limits
 from ghbf.errors import InputError
-from ghbf.responses.base import find_response
+from ghbf.models.responses.base import find_response
 from ghbf.tables.cells import check_decimal_marks, likeness, read_labels, read_numbers
 from ghbf.tables.observed import Observed
 from ghbf.tables.roles import Reading, arms_of, find_roles

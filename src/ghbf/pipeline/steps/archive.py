@@ -11,7 +11,7 @@ from scipy.stats import binom
 from ghbf.comparison.regret import regret
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model import Model
-from ghbf.learners.base import Update
+from ghbf.models.learners.base import Update
 from ghbf.numerics.devices import keep_compiled_code, use_device
 from ghbf.pipeline.job import Job
 from ghbf.tables.archive import FIT_FILES, Archive, stored_xi

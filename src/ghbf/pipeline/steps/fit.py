@@ -12,11 +12,11 @@ from ghbf.comparison.spread import moments
 from ghbf.inference.fitting import fit, seeded_starts
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model import Trace
+from ghbf.inference.tables import breakdown_trials, fits_table, parameters_table
 from ghbf.numerics.devices import keep_compiled_code, use_device
 from ghbf.pipeline.job import Job
 from ghbf.pipeline.problem import Problem, pose
 from ghbf.tables.datasets import read_datasets
-from ghbf.tables.fits import breakdown_trials, fits_table, parameters_table
 
 
 def _reference_likelihoods(problem: Problem, truth: NDArray, fitted: NDArray) -> dict[str, NDArray]:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ghbf.inference.likelihood import Likelihood
+from ghbf.inference.tables import belief_columns
 from ghbf.numerics.devices import keep_compiled_code, use_device
 from ghbf.pipeline.job import Job
 from ghbf.pipeline.problem import pose
 from ghbf.tables.datasets import as_table, read_datasets, spread_out
-from ghbf.tables.fits import belief_columns
 from ghbf.tables.results import write_table
 from ghbf.task.agents import draw_choices, ideal_choices, running_score
 from ghbf.task.sampling import Datasets, stream

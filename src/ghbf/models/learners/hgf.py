@@ -3,8 +3,16 @@
 import jax
 import jax.numpy as jnp
 
-from ghbf.learners.base import Beliefs, Learner, Update, columns, diagonal_labels, over_trials, split_unseen
-from ghbf.parameters import IDENTITY, LOG, Gaussian, Parameter, Values
+from ghbf.models.learners.base import (
+    Beliefs,
+    Learner,
+    Update,
+    columns,
+    diagonal_labels,
+    over_trials,
+    split_unseen,
+)
+from ghbf.models.parameters import IDENTITY, LOG, Gaussian, Parameter, Values
 
 PARAMETERS = (
     Parameter("tonic_volatility", IDENTITY, Gaussian(-3.0, 4.0)),  # ω₂

@@ -2,10 +2,10 @@
 
 import jax
 
-from ghbf.learners._filter import Settings, State, Trajectory, run_filter
-from ghbf.learners.base import Beliefs, Learner, Update, diagonal_labels, split_unseen
-from ghbf.learners.ghbf import arrange, as_beliefs, declare
-from ghbf.parameters import Values
+from ghbf.models.learners._filter import Settings, State, Trajectory, run_filter
+from ghbf.models.learners.base import Beliefs, Learner, Update, diagonal_labels, split_unseen
+from ghbf.models.learners.ghbf import arrange, as_beliefs, declare
+from ghbf.models.parameters import Values
 
 
 def run(values: Values, outcomes: jax.Array, intervals: jax.Array, update: Update) -> Beliefs:

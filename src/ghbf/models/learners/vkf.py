@@ -3,8 +3,8 @@
 import jax
 import jax.numpy as jnp
 
-from ghbf.learners.base import Beliefs, Learner, Update, columns, over_trials, split_unseen
-from ghbf.parameters import LOG, LOGIT, Gaussian, Parameter, Values
+from ghbf.models.learners.base import Beliefs, Learner, Update, columns, over_trials, split_unseen
+from ghbf.models.parameters import LOG, LOGIT, Gaussian, Parameter, Values
 
 PARAMETERS = (
     Parameter("volatility_learning_rate", LOGIT, Gaussian(-1.5, 1.0)),  # λ

@@ -8,8 +8,8 @@ import jax
 import jax.numpy as jnp
 
 import ghbf.numerics  # noqa: F401  (switches JAX to float64)
-from ghbf import plugins
-from ghbf.parameters import Parameter, Values
+from ghbf.models import plugins
+from ghbf.models.parameters import Parameter, Values
 
 
 class Beliefs(NamedTuple):
@@ -48,7 +48,7 @@ class Learner:
 
 
 def find_learner(name: str) -> Learner:
-    return plugins.load("ghbf.learners", name, "learner")
+    return plugins.load("ghbf.models.learners", name, "learner")
 
 
 def over_trials(step: Callable[[Any, Any], tuple[Any, Any]], first: Any, inputs: Any) -> Any:

@@ -8,9 +8,9 @@ import jax
 import jax.numpy as jnp
 
 import ghbf.numerics  # noqa: F401  (switches JAX to float64)
-from ghbf import plugins
 from ghbf.errors import InputError
-from ghbf.parameters import IDENTITY, LOG, LOGIT, Gaussian, Parameter, Values
+from ghbf.models import plugins
+from ghbf.models.parameters import IDENTITY, LOG, LOGIT, Gaussian, Parameter, Values
 from ghbf.task.options import Options
 
 INVERSE_TEMPERATURE = Parameter("inverse_temperature", LOG, Gaussian(1.5, 1.0), paper=Gaussian(log(2)))  # ζₐ
@@ -35,7 +35,7 @@ def find_response(name: str) -> tuple[Response, tuple[str, ...]]:
     base, *extras = name.split("+")
     if not set(extras) <= set(EXTRAS) or len(set(extras)) < len(extras):
         raise InputError(f"The response '{name}' may end in +lapse, +bias or both, and nothing else.")
-    return plugins.load("ghbf.responses", base, "response"), tuple(extras)
+    return plugins.load("ghbf.models.responses", base, "response"), tuple(extras)
 
 
 def response_parameters(name: str, options: Options) -> tuple[Parameter, ...]:

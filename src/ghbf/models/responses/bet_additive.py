@@ -2,8 +2,8 @@
 
 import jax
 
-from ghbf.parameters import LOGIT, Gaussian, Parameter, Values
-from ghbf.responses.base import INVERSE_TEMPERATURE, Response
+from ghbf.models.parameters import LOGIT, Gaussian, Parameter, Values
+from ghbf.models.responses.base import INVERSE_TEMPERATURE, Response
 
 
 def utilities(values: Values, chances: jax.Array, rewards: jax.Array) -> jax.Array:

@@ -13,8 +13,8 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
-from ghbf.learners._mode import level_1_mode
-from ghbf.learners.base import Update, over_trials, split_unseen
+from ghbf.models.learners._mode import level_1_mode
+from ghbf.models.learners.base import Update, over_trials, split_unseen
 from ghbf.numerics.algebra import Tensor, dense, diag, each, inverse, outer, symmetric
 from ghbf.numerics.unrolled import Unrolled
 

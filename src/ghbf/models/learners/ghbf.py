@@ -7,9 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.special import logit
 
-from ghbf.learners._filter import MOST_UNROLLED_ARMS, Settings, State, Trajectory, cells, run_filter
-from ghbf.learners.base import Beliefs, Learner, Update, arm_labels, columns, diagonal_labels
-from ghbf.parameters import IDENTITY, LOG, LOGIT, Gaussian, Parameter, Transform, Values
+from ghbf.models.learners._filter import MOST_UNROLLED_ARMS, Settings, State, Trajectory, cells, run_filter
+from ghbf.models.learners.base import Beliefs, Learner, Update, arm_labels, columns, diagonal_labels
+from ghbf.models.parameters import IDENTITY, LOG, LOGIT, Gaussian, Parameter, Transform, Values
 
 TOP_VOLATILITY = Transform("logit", upper=sqrt(0.1))
 

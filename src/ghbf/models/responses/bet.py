@@ -2,8 +2,8 @@
 
 import jax
 
-from ghbf.parameters import Values
-from ghbf.responses.base import INVERSE_TEMPERATURE, Response
+from ghbf.models.parameters import Values
+from ghbf.models.responses.base import INVERSE_TEMPERATURE, Response
 
 
 def expected_rewards(values: Values, chances: jax.Array, rewards: jax.Array) -> jax.Array:

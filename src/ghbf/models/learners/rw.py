@@ -3,8 +3,8 @@
 import jax
 import jax.numpy as jnp
 
-from ghbf.learners.base import Beliefs, Learner, Update, over_trials, split_unseen
-from ghbf.parameters import LOGIT, Gaussian, Parameter, Values
+from ghbf.models.learners.base import Beliefs, Learner, Update, over_trials, split_unseen
+from ghbf.models.parameters import LOGIT, Gaussian, Parameter, Values
 
 PARAMETERS = (Parameter("learning_rate", LOGIT, Gaussian(-1.0, 1.5**2), paper=Gaussian(0.0, 0.01)),)
 

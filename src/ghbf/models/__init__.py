@@ -1,0 +1,1 @@
+"""Learners, responses and their parameters, and the one loop that runs them over trials."""
