@@ -1,6 +1,6 @@
 """config → datasets → fits → tables → figures → report. Run it with `snakemake --cores all` or `ghbf run`."""
 
-from ghbf.pipeline.session import Session
+from ghbf.replication.session import Session
 
 session = Session.for_snakefile(workflow, config)
 

@@ -14,7 +14,7 @@ class StampCommit(BuildHookInterface):
         package = Path(self.root, "src", "ghbf")
         if version == "editable" or (package / "commit.json").exists():
             return
-        describe = runpy.run_path(str(package / "provenance" / "commit.py"))["describe_checkout"]
+        describe = runpy.run_path(str(package / "results" / "commit.py"))["describe_checkout"]
         stamp = Path(self.scratch.name, "commit.json")
         stamp.write_text(json.dumps(describe(Path(self.root))))
         prefix = "src/" if self.target_name == "sdist" else ""

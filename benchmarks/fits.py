@@ -13,7 +13,7 @@ from ghbf.inference.fitting import Fits, fit
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model import Model
 from ghbf.models.learners.base import Update
-from ghbf.pipeline.chunks import DEFAULT_SIZE
+from ghbf.replication.chunks import DEFAULT_SIZE
 from ghbf.task.agents import ideal_choices
 from ghbf.task.options import Options
 from ghbf.task.sampling import generate

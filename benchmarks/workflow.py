@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import once, report
-from ghbf.tables.results import read_table
+from ghbf.results.tables import read_table
 
 
 def _cold_run(what: str, target: str, config: str, limit: int) -> None:

@@ -10,7 +10,7 @@ from ghbf.base.settings import merge, write_settings
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model import Model
 from ghbf.models.learners.base import Update, find_learner
-from ghbf.pipeline.config import load_config
+from ghbf.replication.config import load_config
 from ghbf.task.agents import ideal_choices
 from ghbf.task.options import Options
 from ghbf.task.sampling import generate

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from ghbf.comparison.bayes_factors import band_counts, with_bic
-from ghbf.comparison.claims import Estimate, jackknife, mean, share, verdict
-from ghbf.comparison.spread import mean_and_sd, moments
+from ghbf.replication.comparison.bayes_factors import band_counts, with_bic
+from ghbf.replication.comparison.claims import Estimate, jackknife, mean, share, verdict
+from ghbf.replication.comparison.spread import mean_and_sd, moments
 
 
 @pytest.mark.parametrize(

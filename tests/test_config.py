@@ -5,8 +5,8 @@ from helpers import ROOT
 
 from ghbf.base.settings import read_settings
 from ghbf.errors import InputError
-from ghbf.pipeline.config import load_config
-from ghbf.pipeline.session import Session
+from ghbf.replication.config import load_config
+from ghbf.replication.session import Session
 
 
 def corrected(**settings):

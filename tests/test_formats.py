@@ -11,8 +11,8 @@ from helpers import ROOT, command
 
 import ghbf
 from ghbf.base.settings import read_settings
-from ghbf.pipeline.config import load_config
-from ghbf.provenance.folder import FORMAT_VERSION
+from ghbf.replication.config import load_config
+from ghbf.results.folder import FORMAT_VERSION
 
 
 @pytest.fixture(scope="module", params=range(1, FORMAT_VERSION + 1))

@@ -30,14 +30,3 @@ def test_an_installed_wheel_runs_in_an_empty_folder_with_a_space(tmp_path):
         "version": record["code"]["version"],
         **json.loads((site / "ghbf/commit.json").read_text()),
     }
-
-
-def test_drawing_and_reports_never_import_jax():
-    code = (
-        "import importlib, pkgutil, sys, ghbf.plots, ghbf.reports\n"
-        "for package in (ghbf.plots, ghbf.reports):\n"
-        "    for module in pkgutil.iter_modules(package.__path__):\n"
-        "        importlib.import_module(f'{package.__name__}.{module.name}')\n"
-        "print('jax' in sys.modules)"
-    )
-    assert command("-c", code, program=[sys.executable]).strip().endswith("False")

@@ -8,11 +8,12 @@ import pytest
 from helpers import TASK, beliefs_of, paper_problem
 from numpy.testing import assert_allclose
 
-from ghbf.comparison.regret import regret
+from ghbf.data.archive import Archive, stored_xi
 from ghbf.models.learners._filter import Settings, State, run_filter
 from ghbf.models.learners.base import Update
-from ghbf.tables.archive import Archive, stored_xi
+from ghbf.replication.comparison.regret import regret
 from ghbf.task.agents import informed_probabilities
+from ghbf.task.sampling import Datasets
 from ghbf.task.trials import Trials
 
 STORED = [*range(1, 11), 65]
@@ -20,7 +21,7 @@ STORED = [*range(1, 11), 65]
 
 def at_stored_parameters(shared, learner):
     archive = Archive(shared / "reference" / "archive")
-    datasets, fits = archive.datasets(STORED), [archive.stored_fit(n, learner) for n in STORED]
+    datasets, fits = Datasets(*archive.datasets(STORED)), [archive.stored_fit(n, learner) for n in STORED]
     trials = Trials.regular(datasets.outcomes, datasets.rewards, np.array([fit["a"] for fit in fits]))
     likelihood, _ = paper_problem(learner, trials, update=Update("newton", lagged_variance=True))
     return datasets, fits, likelihood.trace(np.array([stored_xi(fit) for fit in fits]), np.arange(len(fits)))

@@ -9,6 +9,7 @@ from helpers import ROOT, command
 from release.commands import COMMANDS
 
 import ghbf
+from ghbf.replication.notebooks import execute_notebook
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 READING = {
@@ -133,3 +134,10 @@ def test_simulate_takes_every_keyword(released, here):
     with pytest.raises(ghbf.InputError) as refusal:
         ghbf.simulate(model="none")
     assert isinstance(refusal.value, ValueError)
+
+
+def test_a_notebook_stored_by_the_release_still_runs(here):
+    home = here / "run" / "blocks" / "notebooks"
+    execute_notebook(home / "figure_10.ipynb", here / "again.ipynb", {"save_as": str(here / "again")}, home)
+    assert (here / "again.png").read_bytes().startswith(b"\x89PNG")
+    assert "image/png" in (here / "again.ipynb").read_text()

@@ -6,7 +6,7 @@ import pytest
 from helpers import command
 from numpy.testing import assert_allclose
 
-from ghbf.tables.results import read_table
+from ghbf.results.tables import read_table
 
 ROWS = {
     "as_published": (30.819, 31.913, 58.91, 100, 100, 0),

@@ -8,9 +8,9 @@ import pytest
 from helpers import ROOT, Page, command, modified, run_arguments
 
 from ghbf.base.settings import merge, read_settings
-from ghbf.plots import behaviour, beliefs, comparison
-from ghbf.tables.analysis import AnalysisTables
-from ghbf.tables.results import read_table
+from ghbf.replication.analysis_tables import AnalysisTables
+from ghbf.replication.figures import behaviour, beliefs, comparison
+from ghbf.results.tables import read_table
 
 MARKUP = "<script>alert(1)</script> & co"
 ONE_VARIATION = {

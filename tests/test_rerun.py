@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from helpers import GHBF, ROOT, command, modified, run_arguments, table_bytes
 
-from ghbf.provenance.folder import Folder
-from ghbf.tables.results import read_table
+from ghbf.results.folder import Folder
+from ghbf.results.tables import read_table
 
 CHUNKED = {"n_datasets": 2, "compute": {"chunk_size": 2}, "analyses": {"corrected": {"figures": False}}}
 
@@ -74,8 +74,11 @@ def test_a_changed_source_file_reruns_what_imports_it(folder, tmp_path):
         new = rewritten(folder, arguments, env=environment)
         return {path.split("-")[0] for path in new if path.startswith(("fits/", "datasets/", "figures/"))}
 
-    assert after_editing("plots/schedule.py") == {"figures/figure_03.png", "figures/figure_03.pdf"}
-    assert after_editing("learners/rw.py") == {"fits/rw"}
+    assert after_editing("replication/figures/schedule.py") == {
+        "figures/figure_03.png",
+        "figures/figure_03.pdf",
+    }
+    assert after_editing("models/learners/rw.py") == {"fits/rw"}
 
 
 def test_a_damaged_result_is_made_again(first, folder):

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import ghbf
-from ghbf.pipeline.notebooks import execute_notebook
-from ghbf.tables.results import read_table
+from ghbf.replication.notebooks import execute_notebook
+from ghbf.results.tables import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 QUICK = {"models": "rw", "draws": 100, "starts": 2, "held_out": 0}

@@ -4,7 +4,7 @@ from helpers import TASK
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logit
 
-from ghbf.comparison.regret import regret
+from ghbf.replication.comparison.regret import regret
 from ghbf.task.agents import draw_choices, ideal_choices, running_score
 from ghbf.task.options import Options
 from ghbf.task.sampling import exact_count, generate

@@ -9,9 +9,8 @@ from numpy.testing import assert_array_equal
 
 from ghbf import InputError
 from ghbf.base import limits
-from ghbf.study.request import as_reading
-from ghbf.tables.results import read_table, write_table
-from ghbf.tables.trials import read_trials
+from ghbf.results.tables import read_table, write_table
+from ghbf.study.request import as_reading, observe
 
 CLEAN = """subject,outcome_1,choice,reward_0,reward_1
 007,1,0,0.25,1.5
@@ -30,7 +29,7 @@ def read(tmp_path):
         files = [tmp_path / f"p{index}.csv" for index in range(len(texts))]
         for file, text in zip(files, texts, strict=True):
             file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_trials(files, as_reading(columns, recode, reset_on), responses)
+        return observe(files, as_reading(columns, recode, reset_on), responses)
 
     return read
 
@@ -62,7 +61,7 @@ def test_every_way_of_saving_gives_the_same_table(read, name):
 
 def test_a_dataframe_gives_the_same_table():
     for frame in (EXPECTED, EXPECTED.set_index(["subject", "trial"]), EXPECTED.convert_dtypes()):
-        pd.testing.assert_frame_equal(read_trials(frame, as_reading(None, None, None), []).table, EXPECTED)
+        pd.testing.assert_frame_equal(observe(frame, as_reading(None, None, None), []).table, EXPECTED)
 
 
 @pytest.mark.parametrize(

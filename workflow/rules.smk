@@ -1,11 +1,11 @@
-"""The rules. Each runs one file of ghbf.pipeline.steps on a job that ghbf.pipeline.plan described."""
+"""The rules. Each runs one file of ghbf.replication.steps on a job that ghbf.replication.plan described."""
 
 import sys
 
-from ghbf.pipeline.plan import ANALYSIS_FILES, FIT_PARTS
+from ghbf.replication.plan import ANALYSIS_FILES, FIT_PARTS
 
 PYTHON = sys.executable
-STEP = "{PYTHON:q} -P -m ghbf.pipeline.step {log:q} > {log:q} 2>&1"  # A log is named after its job.
+STEP = "{PYTHON:q} -P -m ghbf.replication.step {log:q} > {log:q} 2>&1"  # A log is named after its job.
 
 
 wildcard_constraints:

@@ -10,8 +10,8 @@ from rich.console import Console
 from typer import Argument, Exit, Option
 
 from ghbf.errors import InputError
-from ghbf.provenance.audit import find_problems, lineage, locate, unrecorded
-from ghbf.provenance.folder import Folder
+from ghbf.results.audit import find_problems, lineage, locate, unrecorded
+from ghbf.results.folder import Folder
 
 
 def audit(
@@ -68,7 +68,7 @@ def _command(folder: Folder, tables: list[str], archive: Path | None) -> list[st
 
 
 def _recompute(folder: Folder, paths: set[str], archive: Path | None) -> dict[str, str]:
-    from ghbf.provenance.recompute import TOLERANCE, difference, tables_in
+    from ghbf.results.recompute import TOLERANCE, difference, tables_in
 
     tables = [path for path in tables_in(folder) if path in paths and (folder.root / path).is_file()]
     if not tables:

@@ -31,7 +31,7 @@ def run(
     import snakemake.cli
 
     from ghbf.base.settings import read_settings
-    from ghbf.pipeline.session import Session
+    from ghbf.replication.session import Session
 
     passed_on = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
     targets = (words or [])[: len(words or []) - len(passed_on)] or ["all"]

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-import ghbf
 from ghbf.cli import options
 from ghbf.cli.options import how_to_read, tell
 from ghbf.errors import InputError
-from ghbf.provenance.folder import Folder
+from ghbf.results.folder import Folder
 from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, Progress
 
 if TYPE_CHECKING:
+    from ghbf.study.results import FitResult, RecoveryResult
     from ghbf.study.storage import Inputs
 
 
@@ -29,7 +29,7 @@ def _work(
     kind: str,
     out: Path,
     inputs: "Inputs",
-    compute: Callable[["Inputs", Progress], "ghbf.FitResult | ghbf.RecoveryResult"],
+    compute: Callable[["Inputs", Progress], "FitResult | RecoveryResult"],
     shown: str,
 ) -> None:
     """Claim the folder before the work, so that a wrong one costs no time. `shown` is the table to print."""
@@ -102,14 +102,15 @@ def simulate(
     seed: options.Seed = DEFAULTS.seed,
 ) -> None:
     """Write the trials of simulated subjects, for `ghbf fit` to read."""
-    from ghbf.tables.results import write_table
+    from ghbf.results.tables import write_table
+    from ghbf.study import api
 
     _start_jax()
     if out.exists():
         raise InputError(f"{out} exists. Remove it, or choose another --out.")
     with warnings.catch_warnings(record=True) as caught:
         reading = how_to_read(columns, recodes, reset_on)
-        table = ghbf.simulate(
+        table = api.simulate(
             files or None,
             model=model,
             response=response,

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ghbf.inference.fitting import Fits
 from ghbf.inference.model import Model, Trace
-from ghbf.tables.datasets import spread_out
+from ghbf.task.tables import spread_out
 
 
 def identity(model: Model) -> dict[str, str]:

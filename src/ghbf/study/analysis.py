@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ghbf.base.status import MEANING, OK
+from ghbf.results.tables import model_names
 from ghbf.study import checks
 from ghbf.study.candidates import candidates_for
 from ghbf.study.group import group_table
@@ -15,7 +16,6 @@ from ghbf.study.results import FitResult
 from ghbf.study.settings import Progress, StudySettings
 from ghbf.study.storage import Inputs
 from ghbf.study.subjects import Fitted, fit_from_starts, fit_subjects, subject_tables
-from ghbf.tables.results import model_names
 
 PRIOR_SCALES = {"prior_halved": 0.5, "prior_doubled": 2.0}
 FEWEST_EFFECTIVE_DRAWS = 20

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from ghbf.data.trials import Source
 from ghbf.study.analysis import run_study
 from ghbf.study.candidates import Priors
 from ghbf.study.recovery import run_recovery
@@ -20,7 +21,6 @@ from ghbf.study.request import (
 from ghbf.study.results import FitResult, RecoveryResult
 from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, Progress
 from ghbf.study.simulation import repeat_design, simulate_subjects, with_truth
-from ghbf.tables.trials import Source
 
 __all__ = ["FitResult", "RecoveryResult", "fit", "recover", "simulate"]
 

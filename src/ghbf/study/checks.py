@@ -9,9 +9,9 @@ from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.priors import Prior
 from ghbf.models.responses.base import INVERSE_TEMPERATURE
 from ghbf.study.candidates import Candidate
+from ghbf.study.observed import Observed
 from ghbf.study.settings import StudySettings
 from ghbf.study.subjects import fit_from_starts
-from ghbf.tables.observed import Observed
 
 SMALLEST_GAIN = 0.01
 """A recoding to which the model is blind changes the summed log evidence by far less than this."""

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from ghbf.base.status import BREAKDOWN, OK
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.prediction import average_models, predict
+from ghbf.results.tables import AVERAGE
 from ghbf.study.candidates import Candidate
+from ghbf.study.observed import Observed
 from ghbf.study.settings import StudySettings
 from ghbf.study.subjects import fit_subjects
-from ghbf.tables.observed import Observed
-from ghbf.tables.results import AVERAGE
 
 COLUMNS = [
     *("subject", "model", "response", "status", "n_held_out", "chance", "at_map", "averaged"),

@@ -7,13 +7,13 @@ import pandas as pd
 
 from ghbf.inference.fitting import Fits
 from ghbf.inference.tables import parameters_table
+from ghbf.results.tables import ok_rows
 from ghbf.study.candidates import Candidate
 from ghbf.study.results import RecoveryResult
 from ghbf.study.settings import Progress
 from ghbf.study.simulation import Simulated, repeat_design, simulate_subjects
 from ghbf.study.storage import Inputs
 from ghbf.study.subjects import fit_subjects
-from ghbf.tables.results import ok_rows
 
 IDENTIFIED, WEAK = 0.7, 0.5
 """Correlations between true and fitted ξ, at which a half and a quarter of the variance is explained."""

@@ -4,15 +4,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ghbf.base.settings import validate
+from ghbf.data.roles import Reading
+from ghbf.data.trials import Source, read_trials
 from ghbf.errors import InputError
 from ghbf.inference.group_prior import FEWEST_SUBJECTS
+from ghbf.models.responses.base import find_response
 from ghbf.study.candidates import Priors, as_names, candidates_for
+from ghbf.study.observed import Observed
 from ghbf.study.settings import StudySettings
 from ghbf.study.simulation import default_design
 from ghbf.study.storage import Inputs
-from ghbf.tables.observed import Observed
-from ghbf.tables.roles import Reading
-from ghbf.tables.trials import Source, read_trials
+from ghbf.task.options import Options
 
 FEWEST_TO_RECOVER = 10
 
@@ -29,12 +31,24 @@ def as_reading(columns: Columns, recode: Recodes, reset_on: str | None) -> Readi
     )
 
 
+def observe(source: Source, reading: Reading, responses: Sequence[str], simulating: bool = False) -> Observed:
+    kinds = {find_response(name)[0].chooses_arm for name in responses}
+    if len(kinds) > 1:
+        raise InputError(
+            "A choice is either an arm or a bet, so these responses cannot be compared. Drop one."
+        )
+    table, arms, notes, warnings, checksums = read_trials(
+        source, reading, next(iter(kinds), None), simulating
+    )
+    return Observed.of(table, Options(arms, True in kinds), notes, warnings, checksums)
+
+
 def for_fitting(
     data: Source, reading: Reading, models: Names, responses: Names | None, priors: Priors, **given: Any
 ) -> Inputs:
     """`given` holds fields of `StudySettings`, here and below."""
     settings, names = validate(StudySettings, given), as_names(responses)
-    observed = read_trials(data, reading, names)
+    observed = observe(data, reading, names)
     if settings.hierarchical and len(observed.subjects) < FEWEST_SUBJECTS:
         raise InputError(
             f"--hierarchical needs at least {FEWEST_SUBJECTS} subjects, "
@@ -53,7 +67,7 @@ def _design(
     names = asked or ["bet"]
     if source is None:
         source = default_design(names[0], settings.subjects, settings.seed)
-    return read_trials(source, reading, asked, simulating=True), names
+    return observe(source, reading, asked, simulating=True), names
 
 
 def for_simulating(

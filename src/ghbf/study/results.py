@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from ghbf.provenance.folder import Folder
+from ghbf.results.folder import Folder
 from ghbf.study.storage import Inputs, store
 
 

@@ -14,11 +14,11 @@ from ghbf.errors import InputError
 from ghbf.inference.likelihood import Likelihood
 from ghbf.models.responses.base import find_response
 from ghbf.study.candidates import Candidate
-from ghbf.tables.datasets import as_table
-from ghbf.tables.observed import Observed
+from ghbf.study.observed import Observed
 from ghbf.task.agents import draw_choices
 from ghbf.task.sampling import generate
 from ghbf.task.schedule import Task
+from ghbf.task.tables import as_table
 
 MOST_ROUNDS = 100
 

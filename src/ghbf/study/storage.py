@@ -9,12 +9,12 @@ import pandas as pd
 
 from ghbf.base.settings import write_settings
 from ghbf.errors import InputError
-from ghbf.provenance.crate import write_crate
-from ghbf.provenance.folder import CRATE, Folder, Origin
+from ghbf.results.crate import write_crate
+from ghbf.results.folder import CRATE, Folder, Origin
+from ghbf.results.tables import write_table
 from ghbf.study.candidates import Candidate
+from ghbf.study.observed import Observed
 from ghbf.study.settings import StudySettings
-from ghbf.tables.observed import Observed
-from ghbf.tables.results import write_table
 
 TRIALS = "inputs/trials.csv"
 _SETTINGS = {
@@ -41,7 +41,7 @@ def _write(content: Any, path: Path) -> None:
 
 def store(folder: Folder, inputs: Inputs, results: dict[str, Any]) -> None:
     """Replace what a claimed folder holds. Nothing old is touched until everything new is written."""
-    from ghbf.reports.study import study_report
+    from ghbf.study.report import study_report
 
     kind, (observed, candidates, settings, population) = folder.kind(), inputs
     config = {

@@ -11,10 +11,10 @@ from ghbf.inference.importance import sample_evidence
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.priors import Prior
 from ghbf.inference.tables import belief_columns, breakdown_trials, fits_table, parameters_table
+from ghbf.results.tables import FIT_COLUMNS, PARAMETER_COLUMNS
 from ghbf.study.candidates import Candidate
+from ghbf.study.observed import Observed
 from ghbf.study.settings import StudySettings
-from ghbf.tables.observed import Observed
-from ghbf.tables.results import FIT_COLUMNS, PARAMETER_COLUMNS
 from ghbf.task.trials import Trials
 
 

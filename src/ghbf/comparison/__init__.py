@@ -1,1 +1,0 @@
-"""Regret, Bayes factors, group model selection and the paper's claims."""

@@ -1,0 +1,1 @@
+"""Files in: users' trials and the authors' archive. No JAX, no models."""

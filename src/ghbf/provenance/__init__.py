@@ -1,1 +1,0 @@
-"""Results folders: a record for every file, the RO-Crate, and the audit."""

@@ -1,0 +1,74 @@
+"""Reading one analysis's folder of results."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from ghbf.base.status import tally
+from ghbf.errors import InputError
+from ghbf.results.tables import ok_rows, read_table
+from ghbf.task.schedule import Task
+
+
+def read_task(results: Path | str) -> Task:
+    return Task(**_read_json(Path(results, "task.json")))
+
+
+def _read_json(path: Path) -> dict:
+    if not path.is_file():
+        raise InputError(f"{path} is missing. Run 'ghbf run' first, or point at another results folder.")
+    return json.loads(path.read_text())
+
+
+class AnalysisTables:
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
+        self.settings = _read_json(self.folder / "analysis.json")
+        self.name: str = self.settings["name"]
+        self.task = Task(**self.settings["task"])
+        self.rivals: list[str] = self.settings["compare"]
+
+    def label(self, model: str) -> str:
+        """Such as 'M1, GHBF'."""
+        return f"M{self.rivals.index(model) + 1}, {self.settings['models'][model]['title']}"
+
+    def table(self, name: str) -> pd.DataFrame:
+        return read_table(self.folder / f"{name}.csv")
+
+    @cached_property
+    def comparison(self) -> pd.DataFrame:
+        """M1 against M2 on every dataset, failures included."""
+        table = self.table("comparison")
+        return table[table["model_2"] == self.rivals[1]].set_index("dataset")
+
+    def paired(self, name: str, column: str) -> pd.DataFrame:
+        """A column of a table, for M1 and M2 side by side, on the datasets where both fits are `ok`."""
+        wide = self.table(name).pivot(index="dataset", columns="model", values=column)
+        return wide.loc[ok_rows(self.comparison).index, self.rivals]
+
+    def coverage(self) -> str:
+        """How many datasets a comparison uses, and why it leaves any out."""
+        used, total = len(ok_rows(self.comparison)), len(self.comparison)
+        failures = tally(self.comparison["status"])
+        return f"{used:,} of {total:,} datasets (left out: {failures})" if failures else f"{total:,} datasets"
+
+    def example(self) -> pd.DataFrame:
+        """M1 on the example dataset, a row a trial, without the columns that it has no values for."""
+        table = self.table("example")
+        mine = table[table["model"] == self.rivals[0]].set_index("trial")
+        return mine.drop(
+            columns=[c for c in mine if mine[c].isna().all() and c.startswith(("tendency", "volat", "corr"))]
+        )
+
+    def example_regret(self) -> float:
+        """NaN if the example's fit failed."""
+        fits = self.table("fits").set_index(["dataset", "model"])
+        return fits.loc[(self.example()["dataset"].iloc[0], self.rivals[0]), "regret"]
+
+
+def grouped_by_base(details: pd.DataFrame) -> pd.DataFrame:
+    """The rows of robustness_details.csv, each analysis followed by its variations."""
+    base = details["extends"].where(details["variation"]).fillna(details["analysis"])
+    return details.iloc[pd.factorize(base)[0].argsort(kind="stable")]

@@ -1,0 +1,207 @@
+"""The paper's claims, each as a statistic with a 95% interval and a threshold.
+
+One rule judges them all: a claim holds if its whole interval lies above the threshold, fails if the whole
+interval lies at or below it, and is inconclusive otherwise.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ghbf.replication.analysis_tables import AnalysisTables
+from ghbf.replication.comparison.bayes_factors import DECISIVE
+from ghbf.results.tables import ok_rows
+
+HOLDS, FAILS, INCONCLUSIVE, NOT_TESTED = "holds", "does not hold", "inconclusive", "not tested"
+FEWEST_DATASETS = 3
+
+
+class Estimate(NamedTuple):
+    n: int
+    value: float = np.nan
+    lower: float = np.nan
+    upper: float = np.nan
+
+
+def verdict(estimate: Estimate, threshold: float) -> str:
+    if np.isnan(estimate.value):
+        return NOT_TESTED
+    if estimate.lower > threshold:
+        return HOLDS
+    return FAILS if estimate.upper <= threshold else INCONCLUSIVE
+
+
+def share(events: pd.Series) -> Estimate:
+    """The share of True, with Wilson's interval."""
+    if events.empty:
+        return Estimate(0)
+    interval = stats.binomtest(int(events.sum()), len(events)).proportion_ci(method="wilson")
+    return Estimate(len(events), events.mean(), interval.low, interval.high)
+
+
+def _student(n: int, value: float, error: float, freedom: int) -> Estimate:
+    reach = stats.t.ppf(0.975, freedom) * error if n >= FEWEST_DATASETS else np.nan
+    return Estimate(n, value, value - reach, value + reach)
+
+
+def mean(values: pd.Series) -> Estimate:
+    """The mean, with Student's interval."""
+    return _student(len(values), values.mean(), values.sem(), len(values) - 1)
+
+
+def jackknife(n: int, value: float, left_out: pd.Series) -> Estimate:
+    """A statistic with the interval given by its values when each group of datasets is left out."""
+    groups = len(left_out)
+    return _student(n, value, np.sqrt((groups - 1) * left_out.var(ddof=0, skipna=False)), groups - 1)
+
+
+def _correlation(phase: str, sign: int) -> Callable[[AnalysisTables], Estimate]:
+    def measure(analysis: AnalysisTables) -> Estimate:
+        change = analysis.paired("measures", f"correlation_change_{phase}").iloc[:, 0].dropna()
+        return share(sign * change > 0)
+
+    return measure
+
+
+def _regret_mean(analysis: AnalysisTables) -> Estimate:
+    return mean(analysis.paired("fits", "regret").diff(axis=1).iloc[:, 1])
+
+
+def _regret_deviation(analysis: AnalysisTables) -> Estimate:
+    regret = analysis.paired("fits", "regret")
+    n = len(regret)
+    if n < FEWEST_DATASETS:
+        return Estimate(n)
+    squares = (regret - regret.mean()) ** 2
+    left_out = np.sqrt((squares.sum() - squares * n / (n - 1)).abs() / (n - 2))
+    return jackknife(n, regret.std().diff().iloc[1], left_out.diff(axis=1).iloc[:, 1])
+
+
+def _belief_deviation(analysis: AnalysisTables) -> Estimate:
+    table = analysis.table("spread").pivot(index="fold_left_out", columns="model")
+    counts = table["n"][analysis.rivals]
+    excess = table["mean_sd"][analysis.rivals].diff(axis=1).iloc[:, 1]
+    filled = (counts != counts.loc["none"]).any(axis=1)
+    return jackknife(int(counts.loc["none"].min()), excess["none"], excess[filled])
+
+
+def _decisive(column: str) -> Callable[[AnalysisTables], Estimate]:
+    return lambda analysis: share(ok_rows(analysis.comparison)[column] > DECISIVE)
+
+
+def _against_independent(analysis: AnalysisTables) -> Estimate:
+    table = ok_rows(analysis.table("comparison"))
+    return mean(table.loc[(table["model_1"] == "ghbf") & (table["model_2"] == "ghbf_independent"), "ln_bf"])
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`published` quotes Zhu et al. (2022)."""
+
+    name: str
+    statement: str
+    published: str
+    statistic: str
+    threshold: float
+    measure: Callable[[AnalysisTables], Estimate]
+
+
+CLAIMS = (
+    Claim(
+        "correlation_falls",
+        "The predicted correlation falls while the arms are opposed",
+        "falls over trials 16–150 in one example (Figure 6d)",
+        "share of datasets in which it ends that phase lower",
+        0.5,
+        _correlation("opposed", -1),
+    ),
+    Claim(
+        "correlation_rises",
+        "The predicted correlation rises while the arms are aligned",
+        "rises over trials 151–255 in one example (Figure 6d)",
+        "share of datasets in which it ends that phase higher",
+        0.5,
+        _correlation("aligned", 1),
+    ),
+    Claim(
+        "regret_mean",
+        "M1's mean regret is smaller than M2's",
+        "31.9134 − 30.8192 = 1.09 (Figure 10)",
+        "M2's regret minus M1's, averaged over datasets",
+        0.0,
+        _regret_mean,
+    ),
+    Claim(
+        "regret_deviation",
+        "M1's regret varies less than M2's",
+        "2.3409 − 2.1437 = 0.20 (Figure 10)",
+        "M2's deviation of regret minus M1's",
+        0.0,
+        _regret_deviation,
+    ),
+    Claim(
+        "belief_deviation",
+        "M2's beliefs vary more across datasets than M1's",
+        "wider bands for M2 (Figure 9)",
+        "M2's mean deviation of beliefs minus M1's",
+        0.0,
+        _belief_deviation,
+    ),
+    Claim(
+        "bayes_factor",
+        "The Bayes factor is decisive for M1",
+        "concentrated above 100 (Figure 11a)",
+        "share of datasets with BF > 100",
+        0.5,
+        _decisive("ln_bf"),
+    ),
+    Claim(
+        "bayes_factor_bic",
+        "The Bayes factor with the BIC penalty is decisive for M1",
+        "concentrated above 100 (Figure 11b)",
+        "share of datasets with BF_BIC > 100",
+        0.5,
+        _decisive("ln_bf_bic"),
+    ),
+    Claim(
+        "correlation_matters",
+        "Tracking correlation matters for this task",
+        "stated, with no test (section 6.1)",
+        "mean ln BF of GHBF against its independent-arms version",
+        float(np.log(3)),
+        _against_independent,
+    ),
+)
+
+
+def judge(main: AnalysisTables, variations: list[AnalysisTables]) -> list[dict]:
+    """A row for each claim, with the variations of this analysis under which the verdict is another.
+
+    The claim about correlation needs a particular rival, so the first variation with that rival measures it.
+    """
+    rows = []
+    for claim in CLAIMS:
+        estimates = {analysis.name: claim.measure(analysis) for analysis in [main, *variations]}
+        source = main.name
+        if claim.measure is _against_independent:
+            source = next((name for name, estimate in estimates.items() if estimate.n), source)
+        verdicts = {name: verdict(estimate, claim.threshold) for name, estimate in estimates.items()}
+        others = [
+            f"{word} under {', '.join(name for name in verdicts if verdicts[name] == word)}"
+            for word in (FAILS, INCONCLUSIVE, HOLDS)
+            if word != verdicts[source] and word in verdicts.values()
+        ]
+        rows.append(
+            {
+                "claim": claim.name,
+                "analysis": main.name,
+                "verdict": verdicts[source],
+                **estimates[source]._asdict(),
+            }
+            | {"threshold": claim.threshold, "measured_on": source, "otherwise": "; ".join(others)}
+        )
+    return rows

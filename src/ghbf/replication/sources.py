@@ -1,0 +1,52 @@
+"""Which source files a job depends on, found by following imports, so a change reruns only those jobs."""
+
+import ast
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from ghbf import plots
+from ghbf.base.locations import PACKAGE
+from ghbf.results.folder import checksum, digest
+
+
+def module_file(name: str) -> Path | None:
+    name = "ghbf.tables" if name.startswith("ghbf.tables.") else name
+    name = plots._HOMES.get(name.removeprefix("ghbf.plots."), name)
+    path = PACKAGE.parent.joinpath(*name.split("."))
+    return next((file for file in (path.with_suffix(".py"), path / "__init__.py") if file.is_file()), None)
+
+
+def _names(code: str) -> Iterator[str]:
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            # `from package import module` depends on the module; `from module import name`, on that one.
+            for alias in node.names:
+                inner = f"{node.module}.{alias.name}"
+                yield inner if module_file(inner) else str(node.module)
+
+
+@cache
+def _imports(file: Path) -> list[Path]:
+    if file.suffix not in (".py", ".ipynb"):
+        return []
+    code = file.read_text(encoding="utf-8")
+    if file.suffix == ".ipynb":
+        cells = (cell["source"] for cell in json.loads(code)["cells"] if cell["cell_type"] == "code")
+        lines = "\n".join("".join(cell) for cell in cells).splitlines()
+        code = "\n".join(line for line in lines if not line.lstrip().startswith(("%", "!")))
+    return [found for name in _names(code) if name.split(".")[0] == "ghbf" and (found := module_file(name))]
+
+
+@cache
+def source_digest(*roots: Path) -> str:
+    """A digest of these files and of every file of the package that they import, at any depth."""
+    files, pending = set(), list(roots)
+    while pending:
+        if (file := pending.pop()) not in files:
+            files.add(file)
+            pending += _imports(file)
+    return digest(sorted(map(checksum, files)))

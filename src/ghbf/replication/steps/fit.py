@@ -1,0 +1,94 @@
+"""Fit one model to one chunk of datasets, and measure what the fitted agent does."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import xlogy
+
+from ghbf.base.status import BREAKDOWN, tally
+from ghbf.inference.fitting import fit, seeded_starts
+from ghbf.inference.likelihood import Likelihood
+from ghbf.inference.model import Trace
+from ghbf.inference.tables import breakdown_trials, fits_table, parameters_table
+from ghbf.numerics.devices import keep_compiled_code, use_device
+from ghbf.replication.comparison.regret import regret
+from ghbf.replication.comparison.spread import moments
+from ghbf.replication.job import Job
+from ghbf.replication.problem import Problem, pose
+from ghbf.task.tables import read_datasets
+
+
+def _reference_likelihoods(problem: Problem, truth: NDArray, fitted: NDArray) -> dict[str, NDArray]:
+    """The log likelihood (N) of a coin and of the informed agent, on the trials (T) that were fitted."""
+    if problem.model.fits_outcomes:
+        outcomes = problem.trials.outcomes[:, 0]
+        happened, informed = (
+            np.concatenate([outcomes, 1 - outcomes], axis=2),
+            np.concatenate([truth, 1 - truth], axis=2),
+        )
+        alternatives = 2
+    else:
+        alternatives, informed = problem.model.options.count, problem.informed
+        happened = problem.trials.choices[:, 0, :, None] == np.arange(alternatives)
+    return {
+        "coin_log_likelihood": -np.log(alternatives) * happened[:, fitted].sum(axis=(1, 2)),
+        "informed_log_likelihood": xlogy(happened, informed)[:, fitted].sum(axis=(1, 2)),
+    }
+
+
+def run(job: Job, scratch: Path) -> str:
+    settings = job.settings
+    device = use_device(settings["device"])
+    keep_compiled_code()
+    datasets = read_datasets(job.inputs["datasets"])
+    problem = pose(settings, datasets)
+    task, model, prior, trials, informed = problem
+    lanes = settings["chunk_size"] if settings["device"] == "gpu" else None
+    trial = np.arange(1, task.trials + 1)
+    fitted = trial <= task.trials - settings["held_out"]
+
+    whole = Likelihood(model, prior.layout, trials, lanes)
+    likelihood = whole if fitted.all() else Likelihood(model, prior.layout, trials.only(fitted), lanes)
+    fits = fit(likelihood, prior, seeded_starts(prior, settings["starts"], job.seed))
+
+    def needed(trace: Trace) -> tuple:
+        beliefs = trace.beliefs
+        correlation = beliefs.states.get("correlation_{}_{}".format(*sorted(task.pair)))
+        return (
+            beliefs.healthy,
+            beliefs.posterior,
+            correlation,
+            trace.choice_probabilities,
+            trace.log_likelihood,
+        )
+
+    healthy, posterior, correlation, choosing, terms = whole.summarise(
+        needed, fits.mode, np.arange(len(whole))
+    )
+    # A learner can survive the trials that were fitted, and break down on those held out.
+    fits = fits.failing(~healthy.all(axis=(1, 2)), BREAKDOWN)
+    table = fits_table(model, fits, "dataset", datasets.numbers)
+    table["breakdown_trial"] = breakdown_trials(healthy, trial)
+    measures: dict[str, ArrayLike] = {
+        "regret": regret(choosing[:, 0], informed),
+        "held_out_log_likelihood": np.nan,
+    }
+    if settings["held_out"]:
+        measures["held_out_log_likelihood"] = terms[:, 0, ~fitted].sum(axis=1)
+    for phase in ("opposed", "aligned"):
+        measures[f"correlation_change_{phase}"] = np.nan
+        if correlation is not None and (span := task.phases().get(phase)):
+            # A trial's prediction precedes its outcome: this is from before the phase to its last trial.
+            measures[f"correlation_change_{phase}"] = (
+                correlation[:, 0, span[1] - 1] - correlation[:, 0, span[0] - 1]
+            )
+    table = table.assign(**{name: np.where(fits.ok, values, np.nan) for name, values in measures.items()})
+    table = table.assign(**_reference_likelihoods(problem, datasets.probabilities, fitted))
+
+    sums = moments(datasets.numbers[fits.ok], posterior[fits.ok, 0], datasets.probabilities[fits.ok])
+    parameters = parameters_table(model, fits, "dataset", datasets.numbers)
+    for output, part in zip(job.outputs, (table, parameters, sums), strict=True):
+        part.to_parquet(scratch / Path(output).name)
+    print(f"{fits.ok.sum()} of {len(table)} fits are ok. {tally(fits.status)}")
+    return device

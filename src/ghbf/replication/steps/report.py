@@ -1,0 +1,11 @@
+"""Write report.html."""
+
+from pathlib import Path
+
+from ghbf.replication.job import Job
+from ghbf.replication.report import replication_report
+
+
+def run(job: Job, scratch: Path) -> None:
+    page = replication_report(Path.cwd(), seed=job.seed, **job.settings)
+    (scratch / "report.html").write_text(page, encoding="utf-8")

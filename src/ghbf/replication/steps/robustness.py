@@ -1,0 +1,23 @@
+"""Summarise the main analyses and their variations together."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from ghbf.replication.comparison.summary import summarise
+from ghbf.replication.job import Job
+from ghbf.replication.steps.summary import analyses_of
+from ghbf.results.tables import write_table
+
+COLUMNS = [
+    *("analysis", "mean_regret_1", "mean_regret_2", "mean_ln_bf"),
+    *("n_bf_over_100", "n_bf_bic_over_100", "n_bf_bic_under_001", "n_failed"),
+]
+
+
+def run(job: Job, scratch: Path) -> None:
+    analyses = analyses_of(job)
+    table = pd.DataFrame(map(summarise, analyses))
+    table["variation"] = [analysis.folder.parts[0] == "robustness" for analysis in analyses]
+    write_table(table[COLUMNS], scratch / "robustness.csv")
+    write_table(table, scratch / "robustness_details.csv")

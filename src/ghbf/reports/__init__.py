@@ -1,1 +1,0 @@
-"""HTML pages. They read tables and never import JAX."""

@@ -1,0 +1,103 @@
+"""Checking a results folder against its records, and tracing one file's origin."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+from rich.text import Text
+from rich.tree import Tree
+
+from ghbf.errors import InputError
+from ghbf.results.folder import CRATE, MARKER, Folder, Record
+
+
+def _listed(folder: Folder) -> dict[str, str] | None:
+    """The checksums that the crate lists, or None if it is absent or unreadable."""
+    try:
+        graph = json.loads((folder.root / CRATE).read_text())["@graph"]
+        return {entity["name"]: entity["sha256"] for entity in graph if "sha256" in entity}
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def find_problems(folder: Folder) -> dict[str, str]:
+    """For each file that is not as recorded: 'changed', 'missing' or 'stale', and why."""
+    folder.kind()
+    listed = _listed(folder)
+    problems = {} if listed else {CRATE: "missing: it is absent or unreadable, as after an unfinished run"}
+    records = {path: record for path in folder.recorded() if (record := folder.record(path))}
+    expected = {path: record.sha256 for path, record in records.items()}
+    actual = folder.checksums({*expected, *(listed or ())})
+    for path, sha256 in [*expected.items(), *(listed or {}).items()]:
+        if path not in actual:
+            problems[path] = "missing"
+        elif actual[path] != sha256:
+            problems[path] = "changed: its checksum is not the recorded one"
+
+    @cache
+    def stale_because(path: str) -> str | None:
+        for source, sha256 in records[path].origin.inputs.items() if path in records else ():
+            if actual.get(source) != sha256:
+                return f"{source} is no longer the file that it was made from"
+            if stale_because(source):
+                return f"it was made from {source}, which is stale"
+        return None
+
+    stale = {path: f"stale: {reason}" for path in records if (reason := stale_because(path))}
+    return dict(sorted((stale | problems).items()))
+
+
+def unrecorded(folder: Folder) -> list[str]:
+    """Visible files that ghbf did not write. They are no fault, and nothing vouches for them."""
+    known = {*folder.recorded(), MARKER, CRATE, "README.md"}
+    paths = (file.relative_to(folder.root) for file in folder.root.rglob("*") if file.is_file())
+    visible = (
+        p for p in paths if p.parts[0] not in ("provenance", "logs") and all(x[0] != "." for x in p.parts)
+    )
+    return sorted(path.as_posix() for path in visible if path.as_posix() not in known)
+
+
+def locate(folder: Folder, file: Path) -> str:
+    """The recorded path of a file given relative to the folder, or to the current one."""
+    recorded = {(folder.root / path).resolve(): path for path in folder.recorded()}
+    for candidate in (folder.root / file, file):
+        if candidate.resolve() in recorded:
+            return recorded[candidate.resolve()]
+    raise InputError(f"{file} has no record in {folder.root}. Name a result by its path in that folder.")
+
+
+def _facts(record: Record) -> list[str]:
+    origin, code = record.origin, record.code
+    state = {True: ", modified", False: ", unmodified", None: ""}[code["modified"]]
+    return [
+        f"sha256 {record.sha256}",
+        f"rule {origin.rule}, at {record.created}, on {origin.device}, {record.platform}",
+        f"code ghbf {code['version']}, commit {code['commit'] or 'unknown'}{state}",
+        f"seed {origin.seed}",
+        f"config {json.dumps(origin.config, ensure_ascii=False)}",
+        *(f"outside file {path}, sha256 {sha256}" for path, sha256 in origin.external_inputs.items()),
+    ]
+
+
+def lineage(folder: Folder, path: str, problems: dict[str, str]) -> tuple[Tree, set[str]]:
+    """A file's ancestors as a tree, down to the config and seed, and the set of their paths."""
+    seen: set[str] = set()
+
+    def grow(path: str) -> Tree:
+        title = Text(path, style="bold")
+        if path in problems:
+            title.append(f"  [{problems[path]}]", style="red")
+        record = folder.record(path)
+        if path in seen or record is None:
+            return Tree(title.append("  (see above)" if record else "  (no readable record)"))
+        facts = _facts(record)
+        if not seen:
+            facts.append(
+                "packages " + ", ".join(f"{name} {number}" for name, number in record.packages.items())
+            )
+        seen.add(path)
+        tree = Tree(Text("\n").join([title, *map(Text, facts)]))
+        tree.children = [grow(source) for source in record.origin.inputs]
+        return tree
+
+    return grow(path), seen

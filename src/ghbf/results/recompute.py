@@ -1,0 +1,47 @@
+"""Comparing a folder's numbers with those of a fresh run."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ghbf.base.status import OK
+from ghbf.results.folder import Folder
+from ghbf.results.tables import read_table
+
+TOLERANCE = 1e-6
+"""Numbers agree within this much, plus this share of their size. Text and gaps must be the same."""
+_ABOUT_THE_SEARCH = ["evaluations", "largest_gradient"]
+
+
+def tables_in(folder: Folder) -> list[str]:
+    return [
+        path
+        for path in folder.recorded()
+        if path.endswith((".csv", ".parquet")) and not path.startswith("inputs/")
+    ]
+
+
+def _read(path: Path) -> pd.DataFrame:
+    table = pd.read_parquet(path) if path.suffix == ".parquet" else read_table(path)
+    return table.drop(columns=_ABOUT_THE_SEARCH, errors="ignore").reset_index(drop=True)
+
+
+def difference(stored_file: Path, fresh_file: Path) -> str | None:
+    """The first way in which two tables disagree, if any. Of a failed fit only the status is compared."""
+    if not fresh_file.exists():
+        return "the fresh run does not make this table"
+    stored, fresh = _read(stored_file), _read(fresh_file)
+    if len(stored) != len(fresh) or not set(stored) <= set(fresh):
+        return "its rows or columns are not those of the fresh run"
+    failed = stored["status"] != OK if "status" in stored else False
+    for name in stored:
+        old, new = stored[name], fresh[name]
+        if pd.api.types.is_float_dtype(old) and pd.api.types.is_numeric_dtype(new):
+            same = np.isclose(old, new.astype(float), rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True) | failed
+        else:
+            same = (old == new).fillna(False) | (old.isna() & new.isna())
+        if not same.all():
+            row = int(np.argmin(same))
+            return f"{name} in row {row + 1} is {old[row]}, and {new[row]} when recomputed"
+    return None

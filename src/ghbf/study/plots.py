@@ -1,0 +1,127 @@
+"""The figures of a study. Users' own text never goes into them."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ghbf.base.status import OK
+from ghbf.results.style import BLUE, GREY, INK, PALE, SERIES, legend_below, letter, notice, panels
+from ghbf.results.tables import model_names
+from ghbf.task.options import Options
+
+_DASHES = ("-", "--", "-.", ":")
+
+
+def group_comparison(group: pd.DataFrame, fits: pd.DataFrame) -> Figure:
+    names = list(model_names(group))
+    title = (
+        f"Comparison over {group['n_subjects'].iloc[0]:,} subjects ({group['n_left_out'].iloc[0]:,} left out)"
+    )
+    figure, axes = panels(title, 1.5 + 0.4 * len(names), 1, 3, width=9, sharey=True)
+    evidence = (
+        fits.assign(name=model_names(fits))
+        .pivot(index="subject", columns="name", values="log_evidence")
+        .dropna()
+    )
+    behind = evidence[names].sub(evidence.max(axis=1), axis=0)
+    for place, name in enumerate(names):
+        axes[0, 0].plot(
+            behind[name], place + np.linspace(-0.25, 0.25, len(behind)), ".", color=INK, alpha=0.6
+        )
+    axes[0, 0].set(
+        xlabel="Log evidence minus the subject's best", yticks=range(len(names)), yticklabels=names
+    )
+    for axis, column in zip(axes[0, 1:], ("frequency", "protected_exceedance"), strict=True):
+        axis.barh(range(len(names)), group[column], 0.6, color=BLUE)
+        axis.axvline(1 / len(names), color=GREY, linestyle="--", linewidth=0.8, label="All models alike")
+        axis.set(xlim=(0, 1), xlabel="Share of the population" if column == "frequency" else "Probability")
+    if evidence.empty:
+        notice(axes[0, 1], "No subject has\nevery fit ok.")
+    axes[0, 0].set_ylim(len(names) - 0.5, -0.5)
+    letter(axes.flat, ["Each subject", "Expected frequency", "Protected exceedance"])
+    legend_below(figure, axes[0, 1])
+    return figure
+
+
+def _by_parameter(title: str, table: pd.DataFrame) -> tuple[Figure, dict[Axes, pd.DataFrame]]:
+    """A panel for each parameter, four to a row, and that parameter's rows."""
+    groups = dict(list(table.groupby("parameter", sort=False)))
+    rows, columns = -(-len(groups) // 4), min(len(groups), 4)
+    figure, axes = panels(title, 0.6 + 2.1 * rows, rows, columns, width=0.6 + 2.5 * columns)
+    for axis in axes.flat[len(groups) :]:
+        axis.set_visible(False)
+    used = dict(zip(axes.flat, groups.values(), strict=False))
+    letter(used, groups)
+    for axis, mine in used.items():
+        if (mine["estimate"] > 0).all() and mine["estimate"].max() > max(20 * mine["estimate"].min(), 1):
+            axis.set_yscale("log")
+    return figure, used
+
+
+def estimates(name: str, parameters: pd.DataFrame) -> Figure:
+    """One model's `ok` fits."""
+    figure, axes = _by_parameter(name, parameters)
+    for axis, mine in axes.items():
+        mine, places = mine.sort_values("estimate"), np.arange(1, len(mine) + 1)
+        axis.vlines(places, mine["lower"], mine["upper"], color=BLUE, alpha=0.5, label="95% interval")
+        axis.plot(places, mine["estimate"], ".", color=INK, label="MAP")
+        axis.set(xlabel="Subjects, in order of estimate", xticks=[], ylabel="Value")
+    legend_below(figure, *axes)
+    return figure
+
+
+def recovered(name: str, table: pd.DataFrame) -> Figure:
+    """One model's `ok` fits against the truth."""
+    figure, axes = _by_parameter(name, table)
+    for axis, mine in axes.items():
+        span = [mine["truth"].min(), mine["truth"].max()]
+        axis.plot(mine["truth"], mine["estimate"], ".", color=BLUE, alpha=0.5, label="A subject")
+        axis.plot(span, span, color=INK, linestyle="--", linewidth=0.8, label="Perfect recovery")
+        axis.set(xlabel="Truth", ylabel="Estimate", xscale=axis.get_yscale())
+    legend_below(figure, *axes)
+    return figure
+
+
+def subject_beliefs(beliefs: pd.DataFrame, options: Options) -> Figure:
+    """One subject's rows of `beliefs`, with each sequence's trials together. A panel an arm."""
+    models = dict(list(beliefs.groupby(model_names(beliefs), sort=False)))
+    trials = next(iter(models.values()))
+    sequence = pd.factorize(trials.get("sequence", trials["subject"]))[0]
+    order = np.argsort(sequence, kind="stable")
+    starts, places = np.flatnonzero(np.diff(sequence[order])) + 1, np.arange(1.0, len(order) + 1)
+    rows = {
+        f"Arm {arm}\nP(outcome 1)": (f"prediction_{arm}", f"outcome_{arm}", arm)
+        for arm in range(1, options.arms + 1)
+    }
+    if "choice" in trials and options.arms > 1 and not options.chooses_arm:
+        rows = {label: (line, outcome, 0) for label, (line, outcome, _) in rows.items()}
+        rows["P(choice = 1)"] = ("choice_probability_1", "", 1)
+    figure, axes = panels("", 0.9 + 1.25 * len(rows), len(rows), width=10, sharex=True)
+    for axis, (label, (line, outcome, code)) in zip(axes.flat, rows.items(), strict=True):
+        for index, (name, table) in enumerate(models.items()):
+            status = table["status"].iloc[0]
+            axis.plot(
+                *(np.insert(values, starts, np.nan) for values in (places, table[line].to_numpy()[order])),
+                color=SERIES[index % len(SERIES)],
+                linestyle=_DASHES[index % len(_DASHES)],
+                label=name if status == OK else f"{name} ({status})",
+            )
+        if outcome:
+            axis.plot(
+                places,
+                trials[outcome].to_numpy()[order] * 1.14 - 0.07,
+                "|",
+                color=GREY,
+                markersize=4,
+                label="Outcome",
+            )
+        if "choice" in trials and code:
+            chosen = (trials["choice"] == code).where(trials["choice"].notna()).to_numpy(float)[order]
+            words = "Choice (top: this arm)" if options.chooses_arm else "Choice (top: 1)"
+            axis.plot(places, chosen * 1.36 - 0.18, ".", color=INK, markersize=3, label=words)
+        axis.vlines(starts + 0.5, -0.25, 1.25, color=PALE, zorder=0)
+        axis.set(ylabel=label, ylim=(-0.25, 1.25), yticks=[0, 0.5, 1], xlim=(0, len(order) + 1))
+    axes[-1, 0].set_xlabel("Trials, one sequence after another" if len(starts) else "Trial")
+    legend_below(figure, *axes.flat, columns=5)
+    return figure

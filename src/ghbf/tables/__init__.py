@@ -1,1 +1,0 @@
-"""Files in and out: users' trials, the authors' archive and result tables."""

@@ -1,0 +1,58 @@
+"""The package's rooms, and the one direction in which they import."""
+
+import ast
+import sys
+
+import pytest
+from helpers import ROOT, command
+
+PACKAGE = ROOT / "src" / "ghbf"
+CORE = ["base", "numerics", "task", "models", "inference"]
+MAY_IMPORT = {room: set(CORE[:index]) for index, room in enumerate(CORE)} | {
+    "data": {"base"},
+    "results": {"base"},
+    "replication": {*CORE, "data", "results", "plots"},
+    "study": {*CORE, "data", "results"},
+    "cli": {*CORE, "data", "results", "replication", "study"},
+}
+
+
+def imported(file):
+    """Every module named by an import, inside functions too."""
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{file} has a relative import, which this test cannot follow"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_the_top_level_holds_only_rooms_public_names_and_errors():
+    assert {file.parent.name for file in PACKAGE.glob("*/*.py")} == set(MAY_IMPORT)
+    assert {file.stem for file in PACKAGE.glob("*.py")} == {
+        "__init__",
+        "__main__",
+        "errors",
+        "plots",
+        "tables",
+    }
+
+
+@pytest.mark.parametrize("room", MAY_IMPORT)
+def test_a_room_imports_only_from_below(room):
+    for file in (PACKAGE / room).rglob("*.py"):
+        used = {
+            [*name.split("."), "the top level"][1] for name in imported(file) if name.split(".")[0] == "ghbf"
+        }
+        assert used <= {room, "errors", *MAY_IMPORT[room]}, file
+
+
+def test_reading_drawing_and_reporting_never_import_jax():
+    files = [
+        file
+        for room in ("data", "results", "task", "replication/figures")
+        for file in (PACKAGE / room).glob("*.py")
+    ]
+    names = [".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts) for file in files]
+    code = f"import sys, ghbf.cli.main, ghbf.tables, ghbf.replication.report, {', '.join(names)}"
+    assert command("-c", f"{code}; print('jax' in sys.modules)", program=[sys.executable]).endswith("False\n")
