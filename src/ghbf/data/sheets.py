@@ -74,7 +74,7 @@ def _header(lines: list[str], wanted: Collection[str]) -> tuple[int, str]:
 def read_sheet(path: Path, wanted: Collection[str]) -> Sheet:
     """`wanted` holds the plain names by which the header is recognised. Empty lines are skipped."""
     text, checksum = _content(path)
-    lines = io.StringIO(text, newline=None).readlines()
+    lines = io.StringIO(text, newline="").readlines()
     if not text.strip():
         raise InputError(f"{path} is empty.")
     if len(lines) > limits.ROWS + _HEADER_WITHIN:
@@ -89,7 +89,9 @@ def read_sheet(path: Path, wanted: Collection[str]) -> Sheet:
         width, line = len(header), above + reader.line_num
         for row in reader:
             cells, first, line = [cell.strip() for cell in row], line + 1, above + reader.line_num
-            if line > first and any(cell.count(delimiter) >= width - 1 and "\n" in cell for cell in row):
+            if line > first and any(
+                cell.count(delimiter) >= width - 1 and {"\r", "\n"} & set(cell) for cell in row
+            ):
                 raise InputError(
                     f"{path}, row {first}: a quotation mark runs on into the next rows. Close it."
                 )
@@ -104,5 +106,5 @@ def read_sheet(path: Path, wanted: Collection[str]) -> Sheet:
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table after row {line}: {error}.") from None
     table = pd.DataFrame(list(rows.values()), index=list(rows), columns=header, dtype="str")
-    titles = sum(bool(title.strip(_DELIMITERS + " \n")) for title in lines[:above])
+    titles = sum(bool(title.strip(_DELIMITERS + " \r\n")) for title in lines[:above])
     return Sheet(str(path), path.stem, table, delimiter, titles, {str(path.absolute()): checksum})

@@ -1,5 +1,6 @@
 """Writing and reading result tables."""
 
+import csv
 from pathlib import Path
 
 import pandas as pd
@@ -26,8 +27,15 @@ def write_table(table: pd.DataFrame, path: Path, append: bool = False) -> None:
     """A CSV with every digit. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = table.select_dtypes(include="str")
     safe = {name: text[name].str.replace(r"^([=+\-@\t\r'])", r"'\1", regex=True) for name in text}
+    # Python's writer quotes only the line ending that it uses itself, but readers end a row at either.
+    returns = any(column.str.contains("\r", regex=False).any() for column in safe.values())
     table.assign(**safe).to_csv(
-        path, index=False, mode="a" if append else "w", header=not append, lineterminator="\n"
+        path,
+        index=False,
+        mode="a" if append else "w",
+        header=not append,
+        lineterminator="\n",
+        quoting=csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL,
     )
 
 
