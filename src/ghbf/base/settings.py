@@ -35,7 +35,8 @@ class Section(BaseModel):
         for key in given:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
-        return without_nulls(given)
+        # A null is kept where it is the default, so that it shows as given: `fixed: null` has a meaning.
+        return {k: v for k, v in given.items() if v is not None or cls.model_fields[k].default is None}
 
 
 class PriorSetting(Section):
@@ -82,22 +83,49 @@ def merge(base: Any, change: Any) -> Any:
     return dict(base) | {key: merge(base.get(key), value) for key, value in change.items()}
 
 
-def read_settings(path: Path) -> dict[str, Any]:
-    """A YAML file that holds a mapping, or nothing."""
+def check_size(settings: Any, name: str) -> None:
+    """With YAML's aliases a short file can hold itself, or billions of values."""
+    level, count = [settings], 0
+    for _ in range(limits.SETTINGS_DEPTH + 1):
+        groups = [
+            node.values() if isinstance(node, Mapping) else node
+            for node in level
+            if isinstance(node, Mapping | list | tuple)
+        ]
+        if (count := count + sum(map(len, groups))) > limits.SETTINGS_VALUES:
+            raise InputError(f"{name} holds more than the limit of {limits.SETTINGS_VALUES:,} values.")
+        level = [child for group in groups for child in group]
+    if level:
+        raise InputError(f"{name} is nested deeper than the limit of {limits.SETTINGS_DEPTH} levels.")
+
+
+def read_small(path: Path) -> bytes:
+    """A file of settings or code."""
     try:
-        if path.stat().st_size > limits.SETTINGS_BYTES:
-            raise InputError(
-                f"{path} is larger than the limit of {limits.SETTINGS_BYTES:,} bytes for settings."
-            )
         with path.open("rb") as stream:
-            settings = YAML(typ="safe", pure=True).load(stream)
+            content = stream.read(limits.SETTINGS_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except YAMLError as error:
-        reason = str(error).split("To suppress this check")[0].strip()
+    if len(content) > limits.SETTINGS_BYTES:
+        raise InputError(f"{path} is larger than the limit of {limits.SETTINGS_BYTES:,} bytes.")
+    return content
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """A YAML file that holds a mapping, or nothing."""
+    content = read_small(path)
+    try:
+        settings = YAML(typ="safe", pure=True).load(content)
+    except RecursionError:
+        raise InputError(
+            f"{path} is nested deeper than the limit of {limits.SETTINGS_DEPTH} levels."
+        ) from None
+    except (YAMLError, ValueError, TypeError) as error:
+        reason = str(error).split("To suppress this check")[0].strip()[:1000]
         raise InputError(f"{path} is not valid YAML. Correct it where shown:\n{reason}") from None
     if not isinstance(settings, dict | None):
         raise InputError(f"{path} must hold 'key: value' lines, with a space after each colon.")
+    check_size(settings, str(path))
     return settings or {}
 
 

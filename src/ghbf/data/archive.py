@@ -24,7 +24,7 @@ def _read(path: Path, variable: str) -> Any:
             return loadmat(stream, simplify_cells=True)[variable]
     except FileNotFoundError:
         raise InputError(f"{path} is missing. {_REMEDY}") from None
-    except (OSError, ValueError, TypeError, KeyError, IndexError, MatReadError, zlib.error):
+    except (OSError, ValueError, TypeError, KeyError, IndexError, RecursionError, MatReadError, zlib.error):
         raise InputError(f"{path} is not a MATLAB file with the variable '{variable}'. {_REMEDY}") from None
 
 
