@@ -1,5 +1,7 @@
 """The reference agents of section 5, and scores. Arrays end in an axis of arms (d) or options (m)."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
@@ -27,8 +29,8 @@ def informed_probabilities(
     return softmax(inverse_temperature * rewards * options.chances(truth), axis=-1)
 
 
-def draw_choices(probabilities: NDArray, uniform: NDArray) -> NDArray:
-    """Indices (...) drawn from probabilities (..., m), given uniform numbers (...)."""
+def draw_choices(probabilities: Any, uniform: Any) -> Any:
+    """Indices (...) drawn from probabilities (..., m), given uniform numbers (...). NumPy or JAX."""
     return (uniform[..., None] >= probabilities.cumsum(axis=-1)[..., :-1]).sum(axis=-1)
 
 

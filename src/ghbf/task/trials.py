@@ -20,21 +20,24 @@ class Trials(NamedTuple):
     """(N, S, T, m): what each option would pay."""
     choices: NDArray
     """(N, S, T): the option's index, from 0, or NaN if there was no choice."""
+    present: NDArray | None = None
+    """(N, S, T): False for the blank trials. None if there are none."""
 
     @classmethod
     def regular(cls, outcomes: NDArray, rewards: NDArray, choices: NDArray) -> "Trials":
         """One sequence a dataset, at intervals of 1. The arguments lack the axis S."""
         arrays = outcomes, np.ones(choices.shape), rewards, choices
-        return cls(*(np.asarray(array, dtype=float)[:, None] for array in arrays))
+        return cls._make([*(np.asarray(array, dtype=float)[:, None] for array in arrays), None])
 
     def take(self, datasets: NDArray) -> "Trials":
-        return Trials(*(array[datasets] for array in self))
+        return Trials._make(None if array is None else array[datasets] for array in self)
 
     def only(self, kept: NDArray) -> "Trials":
-        """The same trials, blank wherever `kept` (broadcast to N, S, T) is False."""
+        """The same trials, blank wherever `kept` (broadcast to N, S, T) is False. Blanks must come last."""
         return Trials(
             np.where(kept[..., None], self.outcomes, np.nan),
             np.where(kept, self.intervals, 0.0),
             self.rewards,
             np.where(kept, self.choices, np.nan),
+            np.broadcast_to(kept, self.choices.shape) & (True if self.present is None else self.present),
         )
