@@ -9,9 +9,7 @@ from typing import Any
 from ghbf.base.locations import PACKAGE, WORKFLOW
 from ghbf.results.commit import describe_checkout
 
-_PACKAGES = (
-    "jax jaxlib optimistix numpy scipy pandas pyarrow matplotlib seaborn papermill snakemake jinja2 rocrate"
-)
+_PACKAGES = "jax jaxlib optimistix numpy scipy pandas pyarrow matplotlib papermill snakemake jinja2 rocrate"
 
 
 @cache

@@ -1,13 +1,15 @@
 """What all figures share: type, a colour-blind-safe palette (Okabe and Ito), panel letters and saving."""
 
+import io
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
-import matplotlib.pyplot as plt
-import seaborn as sns
+import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
@@ -26,31 +28,36 @@ WIDTH = 7.2
 """Inches: two columns of a journal."""
 
 
+_SETTINGS: dict[Any, Any] = {
+    "font.family": "DejaVu Sans",
+    "font.size": 9.6,
+    "pdf.fonttype": 42,
+    "axes.axisbelow": True,
+    "axes.linewidth": 0.7,
+    "grid.linewidth": 0.8,
+    "legend.frameon": False,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4.8,
+    "lines.solid_capstyle": "round",
+    "patch.linewidth": 0.8,
+    **dict.fromkeys(["axes.spines.top", "axes.spines.right"], False),
+    **dict.fromkeys(["axes.titlesize", "axes.labelsize"], 9),
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 8),
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 4.8),
+    **dict.fromkeys(["text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"], INK),
+}
+
+
 def panels(
     title: str, height: float, rows: int = 1, columns: int = 1, width: float = WIDTH, **options: Any
 ) -> tuple[Figure, NDArray]:
-    """A titled figure and its axes, (rows, columns)."""
-    sizes = {
-        "axes.titlesize": 9,
-        "axes.labelsize": 9,
-        "xtick.labelsize": 8,
-        "ytick.labelsize": 8,
-        "legend.fontsize": 8,
-    }
-    lines = {
-        "lines.linewidth": 1.1,
-        "axes.linewidth": 0.7,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-    }
-    sns.set_theme(
-        "paper", "ticks", font="DejaVu Sans", rc=sizes | lines | {"legend.frameon": False, "pdf.fonttype": 42}
-    )
-    figure, axes = plt.subplots(
-        rows, columns, figsize=(width, height), layout="constrained", squeeze=False, **options
-    )
+    """A titled figure and its axes, (rows, columns). No matplotlibrc or backend of the user's affects it."""
+    matplotlib.rcdefaults()
+    matplotlib.rcParams.update(_SETTINGS)
+    figure = Figure(figsize=(width, height), layout="constrained")
+    FigureCanvasAgg(figure)
     figure.suptitle(title, fontsize=9.5, wrap=True)
-    return figure, axes
+    return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
 def letter(axes: Iterable[Axes], titles: Iterable[str]) -> None:
@@ -80,9 +87,20 @@ def notice(axis: Axes, text: str) -> None:
     axis.text(0.5, 0.5, text, transform=axis.transAxes, ha="center", va="center", color=GREY)
 
 
+def as_png(figure: Figure, dpi: int) -> bytes:
+    figure.savefig(buffer := io.BytesIO(), format="png", dpi=dpi)
+    return buffer.getvalue()
+
+
 def save(figure: Figure, stem: str | Path | None) -> None:
-    """Write `stem`.png and `stem`.pdf, with no date in them. With None, write nothing."""
+    """Show it, in a notebook. Given a `stem`, write `stem`.png and `stem`.pdf, with no date in them."""
+    picture = as_png(figure, 200)
+    if "ipykernel" in sys.modules:
+        from IPython.display import Image, display
+
+        display(Image(picture, retina=True))
     if stem is not None:
         Path(stem).parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(f"{stem}.png", dpi=200)
+        Path(f"{stem}.png").write_bytes(picture)
+        figure.set_layout_engine("none")  # It is laid out already, and that is most of the work of drawing.
         figure.savefig(f"{stem}.pdf", dpi=300, metadata={"CreationDate": None})
