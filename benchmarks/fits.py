@@ -11,9 +11,11 @@ from ghbf.base.locations import WORKFLOW
 from ghbf.base.settings import read_settings
 from ghbf.inference.fitting import Fits, fit
 from ghbf.inference.likelihood import Likelihood
-from ghbf.inference.model import Model
-from ghbf.models.learners.base import Update
+from ghbf.models.catalogue import find_learner, find_response
+from ghbf.models.learner import Update
+from ghbf.models.model import Model
 from ghbf.replication.chunks import DEFAULT_SIZE
+from ghbf.replication.contenders import paper_prior
 from ghbf.task.agents import ideal_choices
 from ghbf.task.options import Options
 from ghbf.task.sampling import generate
@@ -30,8 +32,10 @@ def trials_of(count: int, **changes: object) -> Trials:
 
 
 def fit_m1(trials: Trials, update: str = "newton", lanes: int | None = None) -> Fits:
-    model = Model("ghbf", Options(trials.outcomes.shape[-1]), update=Update(update))
-    prior = model.prior(paper=True)
+    model = Model(
+        find_learner("ghbf", Update(update)), find_response("bet"), Options(trials.outcomes.shape[-1])
+    )
+    prior = paper_prior(model)
     return fit(Likelihood(model, prior.layout, trials, lanes), prior)
 
 

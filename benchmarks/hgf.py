@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import jax
@@ -13,7 +12,10 @@ import numpy as np
 
 from benchmarks.fits import PAPER, trials_of
 from benchmarks.timing import agree, report, timed
-from ghbf.inference.model import Model
+from ghbf.inference.priors import build_prior
+from ghbf.models import loop
+from ghbf.models.catalogue import find_learner
+from ghbf.models.model import Model
 from ghbf.task.options import Options
 
 PYHGF = "pyhgf==0.2.12"
@@ -35,9 +37,11 @@ def _pyhgf(omega: np.ndarray, outcomes: np.ndarray) -> dict[str, list]:
 def against_pyhgf() -> None:
     trials, omega = trials_of(100, probabilities=PAPER["probabilities"][:1]), np.tile([-3.0, -6.0], (100, 1))
     theirs = _pyhgf(omega, trials.outcomes[:, 0, :, 0])
-    model = Model("hgf", Options(1), None, fits_outcomes=True)
-    layout = model.prior({"meta_volatility": {"variance": 1}}).layout
-    function = jax.jit(jax.vmap(jax.value_and_grad(partial(model.log_likelihood, layout))))
+    model = Model(find_learner("hgf"), None, Options(1), fits_outcomes=True)
+    layout = build_prior(model.parameters, {"meta_volatility": {"variance": 1}}).layout
+    function = jax.jit(
+        jax.vmap(jax.value_and_grad(lambda xi, own: loop.log_likelihood(model, layout.values(xi), own)))
+    )
     for count in (1, 100):
         arguments = jax.device_put((omega[:count], trials.take(np.arange(count))))
         answer, warm, compilation = timed(lambda a=arguments: jax.block_until_ready(function(*a)), 300)

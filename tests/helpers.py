@@ -1,16 +1,26 @@
+import re
 import subprocess
 import sys
+from functools import partial
 from html.parser import HTMLParser
 from pathlib import Path
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from ghbf.base.settings import merge, write_settings
 from ghbf.inference.likelihood import Likelihood
-from ghbf.inference.model import Model
-from ghbf.models.learners.base import Update, find_learner
+from ghbf.inference.priors import build_prior
+from ghbf.models import loop
+from ghbf.models.catalogue import find_learner, find_response
+from ghbf.models.learner import Update
+from ghbf.models.learners._filter import as_tensors, first_belief, learn
+from ghbf.models.model import Model
+from ghbf.numerics.algebra import dense
+from ghbf.numerics.unrolled import Unrolled
 from ghbf.replication.config import load_config
+from ghbf.replication.contenders import paper_prior
 from ghbf.task.agents import ideal_choices
 from ghbf.task.options import Options
 from ghbf.task.sampling import generate
@@ -20,6 +30,13 @@ ROOT = Path(__file__).parents[1]
 TASK = load_config({}).top.task
 NEWTON, STABLE = Update("newton"), Update("stable")
 GHBF = [sys.executable, "-m", "ghbf"]
+SNAKEMAKE = [sys.executable, "-m", "snakemake"]
+QUICK_ANALYSIS = {"figures": False, "models": {"ghbf": None, "vkf": {}, "rw": {}}, "compare": ["vkf", "rw"]}
+"""With learners that compile at once."""
+EXTENDING = dict(
+    re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / "extending.md").read_text(encoding="utf-8"), re.S)
+)
+EXAMPLE = EXTENDING["python"]
 SMALL = {"n_datasets": 3, "analyses": {"as_published": None}, "robustness": None}
 
 
@@ -28,20 +45,46 @@ def paper_trials(count, seed=1):
     return Trials.regular(outcomes, rewards, ideal_choices(TASK.options, outcomes, rewards))
 
 
+def model_of(learner, options=TASK.options, response="bet", update=NEWTON):
+    return Model(find_learner(learner, update), response and find_response(response), options, not response)
+
+
 def paper_problem(learner, trials, overrides=None, update=NEWTON):
-    model = Model(learner, TASK.options, update=update if find_learner(learner).updates else Update())
-    prior = model.prior(overrides, paper=True)
+    model = model_of(learner, update=update)
+    prior = paper_prior(model, overrides or {})
     return Likelihood(model, prior.layout, trials), prior
 
 
-def beliefs_of(learner, outcomes, update=STABLE, intervals=None, paper=False, **fixed):
-    """A learner's beliefs at its prior mean, but for the parameters given."""
+def unchosen(outcomes, intervals):
+    """One sequence with no choices, without the axis N."""
+    count = len(outcomes)
+    return Trials(outcomes[None], intervals[None], np.ones((1, count, 2)), np.full((1, count), np.nan))
+
+
+def beliefs_of(learner, outcomes, update=STABLE, intervals=None, **fixed):
+    """A learner's trace, without the axis S, at its prior mean but for the parameters given."""
     outcomes = np.asarray(outcomes, dtype=float)
-    model = Model(learner, Options(outcomes.shape[1]), response=None)
-    prior = model.prior({name: {"fixed": value} for name, value in fixed.items()}, paper)
+    model = model_of(learner, Options(outcomes.shape[1]), None, update)
+    prior = build_prior(model.parameters, {name: {"fixed": value} for name, value in fixed.items()})
     intervals = np.ones(len(outcomes)) if intervals is None else np.asarray(intervals, dtype=float)
-    run = jax.jit(find_learner(learner).run, static_argnums=3)
-    return jax.tree.map(np.asarray, run(prior.layout.values(prior.mean), outcomes, intervals, update))
+    run = jax.jit(partial(loop.run, model, described=True))
+    return jax.tree.map(
+        lambda x: np.asarray(x[0]), run(prior.layout.values(prior.mean), unchosen(outcomes, intervals))
+    )
+
+
+def run_filter(settings, first, outcomes, intervals, update):
+    """GHBF's whole belief after each trial, from its own inputs and by a scan that is not the product's."""
+    arms, seen = outcomes.shape[1], ~jnp.isnan(outcomes)
+
+    def step(belief, trial):
+        belief = learn(update, own, belief, *as_tensors(arms, trial[:2]), trial[1].max(), trial[2])
+        return belief, jax.tree.map(dense, belief, is_leaf=lambda node: isinstance(node, Unrolled))
+
+    own, state = as_tensors(arms, jax.tree.map(jnp.asarray, (settings, first)))
+    return jax.lax.scan(
+        step, first_belief(own, state), (jnp.where(seen, outcomes, 0), seen * 1.0, intervals)
+    )[1]
 
 
 def command(*arguments, ends=0, program=GHBF, **options):

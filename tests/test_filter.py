@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from helpers import NEWTON, STABLE, beliefs_of, paper_problem, paper_trials
+from helpers import NEWTON, STABLE, beliefs_of, paper_problem, paper_trials, run_filter
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -18,7 +18,6 @@ from ghbf.models.learners._filter import (
     State,
     cells,
     level_2_derivatives,
-    run_filter,
     volatility_factor,
 )
 from ghbf.models.learners._mode import level_1_mode
@@ -43,7 +42,7 @@ def drawn(random, arms, width=1.0):
 
 
 def assert_sound(result):
-    assert result.healthy.all()
+    assert result.sound.all()
     assert all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(result))
     assert np.linalg.eigvalsh(result.state.tendency_covariance).min() > 0
     assert np.linalg.eigvalsh(result.state.volatility_covariance).min() > 0
@@ -144,7 +143,7 @@ def test_stable_update_survives(kind):
 
 
 def test_newton_update_reports_its_breakdown_on_copied_arms():
-    assert not filtered(*paper_inputs(), hard_outcomes("copied", 2_550), np.ones(2_550), NEWTON).healthy.all()
+    assert not filtered(*paper_inputs(), hard_outcomes("copied", 2_550), np.ones(2_550), NEWTON).sound.all()
 
 
 @pytest.mark.parametrize("arms", [1, 2, 3])
@@ -166,7 +165,7 @@ def test_relabelling_outcomes_mirrors_the_tendency_and_keeps_the_volatility(seed
     outcomes, intervals = random.integers(2, size=(300, 2)) * 1.0, np.ones(300)
     result = filtered(settings, first, outcomes, intervals, STABLE)
     mirror = filtered(settings, first._replace(tendency=-first.tendency), 1 - outcomes, intervals, STABLE)
-    assert_allclose(mirror.prediction, result.complement, atol=1e-9)
+    assert_allclose(mirror.prediction, 1 - result.prediction, atol=1e-9)
     assert_allclose(mirror.state.volatility, result.state.volatility, atol=1e-9)
 
 
@@ -189,5 +188,5 @@ def test_independent_arms_are_the_full_filter_with_covolatility_held_at_zero():
     outcomes[::7, 0], outcomes[::5, 1] = np.nan, np.nan
     full = beliefs_of("ghbf", outcomes, coupling=[0.25, 0.0, 0.25])
     independent = beliefs_of("ghbf_independent", outcomes)
-    assert_allclose(independent.prediction, full.prediction, atol=1e-12)
+    assert_allclose(independent.prediction.probability, full.prediction.probability, atol=1e-12)
     assert_allclose(independent.states["volatility_2_2"], full.states["volatility_2_2"], atol=1e-12)

@@ -8,15 +8,15 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import digamma, gammaln, logsumexp, softmax
 
+from ghbf import Parameter
 from ghbf.inference.fitting import fit
 from ghbf.inference.group_prior import estimate_group_prior
 from ghbf.inference.importance import sample_evidence
-from ghbf.inference.model import Model
 from ghbf.inference.prediction import average_models, predict
+from ghbf.inference.priors import build_prior
 from ghbf.inference.selection import exceedance, select
-from ghbf.task.options import Options
 
-PRIOR = Model("rw", Options(1), None).prior({"learning_rate": {"mean": 0, "variance": 1}})
+PRIOR = build_prior([Parameter("mean")], {})
 
 
 class Normal:
@@ -47,7 +47,7 @@ def test_sampled_evidence_is_the_integral_up_to_the_breakdown(wall):
     """The posterior of [0.5, 1] is N(2/3, 1/9). With the wall at 0.4 there is no Laplace evidence at all."""
     likelihood = Normal([[0.5, 1.0]], wall)
     fits = fit(likelihood, PRIOR)
-    sampled = sample_evidence(likelihood, fits, 20_000, seed=1)
+    sampled = sample_evidence(likelihood, fits, 20_000, [np.random.default_rng([1, 0])])
     expected = exact_evidence([0.5, 1.0]) + stats.norm.logcdf(wall, 2 / 3, 1 / 3)
     assert fits.ok[0] == (wall > 2 / 3) and (sampled.broken_draws[0] > 0) == np.isfinite(wall)
     assert abs(sampled.log_evidence[0] - expected) < 3 * sampled.standard_error[0] < 0.06
@@ -55,7 +55,7 @@ def test_sampled_evidence_is_the_integral_up_to_the_breakdown(wall):
 
 def test_predictions_are_the_conjugate_ones():
     earlier, whole = Normal([[0.5, 1.0]]), Normal([[0.5, 1.0, 1.5, 0.7]])
-    prediction = predict(whole, earlier, fit(earlier, PRIOR), 40_000, seed=1)
+    prediction = predict(whole, earlier, fit(earlier, PRIOR), 40_000, [np.random.default_rng([1, 0])])
     assert_allclose(prediction.at_map, stats.norm.logpdf([1.5, 0.7], 2 / 3, 0.5).sum(), atol=1e-5)
     assert_allclose(prediction.averaged, exact_evidence(whole.rows[0]) - exact_evidence([0.5, 1]), atol=0.015)
 

@@ -1,11 +1,9 @@
 """Gradients, Hessians, evidence, and how a fit can fail."""
 
-from functools import partial
-
 import jax
 import numpy as np
 import pytest
-from helpers import NEWTON, STABLE, TASK, paper_problem, paper_trials
+from helpers import NEWTON, STABLE, model_of, paper_problem, paper_trials
 from numpy.testing import assert_allclose
 from scipy.integrate import simpson
 from scipy.optimize import minimize_scalar
@@ -14,43 +12,48 @@ from scipy.stats import norm
 from ghbf.inference import bfgs
 from ghbf.inference.fitting import fit
 from ghbf.inference.likelihood import Likelihood
-from ghbf.inference.model import Model
+from ghbf.models import loop
+from ghbf.models.catalogue import built_in
+from ghbf.replication.contenders import paper_prior
 from ghbf.task.options import Options
 from ghbf.task.trials import Trials
 
 LITERAL = {"top_volatility": {"mean": -2.197224577336219}, "initial_covolatility": {"mean": np.log(0.16)}}
 
 
-@pytest.mark.parametrize(
-    ("learner", "update"),
-    [
-        ("ghbf", NEWTON),
-        ("ghbf", STABLE),
-        ("ghbf_independent", STABLE),
-        ("rw", None),
-        ("hgf", None),
-        ("vkf", None),
-    ],
-)
-def test_gradient_equals_central_differences(learner, update):
-    trials = paper_trials(1)
-    trials.outcomes[0, 0, ::9, 0] = trials.outcomes[0, 0, ::6, 1] = trials.choices[0, 0, ::11] = np.nan
-    trials.intervals[0, 0, ::4] = 1.5
-    likelihood, prior = paper_problem(learner, trials, update=update)
+RULES = [(name, STABLE) for name in built_in("learner")] + [("ghbf", NEWTON), ("ghbf_independent", NEWTON)]
+
+
+@pytest.mark.parametrize("arms", [1, 2, 3, 4])
+@pytest.mark.parametrize(("learner", "update"), RULES, ids=lambda value: getattr(value, "name", value))
+def test_gradient_equals_central_differences(learner, update, arms):
+    """By every parameter, with unseen outcomes, missed choices, uneven intervals and a padded sequence."""
+    random, options, shape = np.random.default_rng(arms), Options(arms, arms > 2), (1, 2, 30)
+    trials = Trials(
+        random.choice([0, 1, np.nan], (*shape, arms), p=[0.4, 0.4, 0.2]),
+        random.uniform(0.5, 1.5, shape),
+        random.uniform(0, 1, (*shape, options.count)),
+        random.choice([*range(options.count), np.nan], shape),
+    ).only(np.arange(30) < np.array([[30], [22]]))
+    model = model_of(learner, options, "choose_arm+lapse+bias" if arms > 2 else "bet_additive+bias", update)
+    prior = paper_prior(model, {one.name: {"variance": 0.01, "shared": False} for one in model.parameters})
     size = len(prior.mean)
-    points = prior.mean + 0.03 + 1e-5 * np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])
+    points = prior.draw(random, 1) + 1e-5 * np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])
+    likelihood = Likelihood(model, prior.layout, trials, lanes=1)
     value, gradient = likelihood.value_and_gradient(points, np.zeros(len(points), int))
-    assert np.isfinite(value).all()
+    assert np.isfinite(value).all() and gradient[0].all()
     assert_allclose(gradient[0], (value[1 : size + 1] - value[size + 1 :]) / 2e-5, rtol=1e-6, atol=1e-6)
 
 
 def test_hessian_by_differences_equals_autodiff():
     whole = paper_trials(1)
     trials = Trials.regular(whole.outcomes[:, 0, :, :1], whole.rewards[:, 0], whole.outcomes[:, 0, :, 0])
-    model = Model("ghbf", Options(1), update=NEWTON)
-    prior = model.prior(paper=True)
+    model = model_of("ghbf", Options(1))
+    prior = paper_prior(model)
     fits = fit(Likelihood(model, prior.layout, trials), prior)
-    exact = jax.jit(jax.hessian(partial(model.log_likelihood, prior.layout)))(fits.mode[0], trials.take(0))
+    exact = jax.jit(
+        jax.hessian(lambda xi: loop.log_likelihood(model, prior.layout.values(xi), trials.take(0)))
+    )(fits.mode[0])
     assert_allclose(
         np.linalg.inv(fits.covariance[0]), np.diag(1 / prior.variance) - exact, rtol=1e-6, atol=1e-7
     )
@@ -81,7 +84,7 @@ def test_with_nothing_free_the_evidence_is_the_likelihood():
 
 def test_the_omitted_constants_are_the_archives():
     """The archive's log joints lack 10.161 for M1 and 1.384 for M2."""
-    constants = [Model(name, TASK.options).prior(paper=True).log_constant for name in ("ghbf", "rw")]
+    constants = [paper_prior(model_of(name)).log_constant for name in ("ghbf", "rw")]
     assert_allclose(constants, [10.161, 1.384], atol=5e-4)
 
 
@@ -114,7 +117,7 @@ class Surface:
         return np.where(bad, -np.inf, value), np.where(bad, 0.0, gradient)[:, None]
 
 
-STANDARD = Model("rw", TASK.options).prior({"learning_rate": {"variance": 1.0}}, paper=True)
+STANDARD = paper_prior(model_of("rw"), {"learning_rate": {"variance": 1.0}})
 
 
 def test_the_line_search_backs_off_from_a_bad_region():

@@ -6,8 +6,8 @@ from helpers import beliefs_of
 from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 
-from ghbf.models import plugins
-from ghbf.models.responses.base import log_probabilities
+from ghbf.models.catalogue import built_in, find_response
+from ghbf.models.response import Prospects
 from ghbf.task.options import Options
 
 OUTCOMES = np.random.default_rng(3).integers(2, size=(40, 1))
@@ -15,7 +15,7 @@ OUTCOMES = np.random.default_rng(3).integers(2, size=(40, 1))
 
 def test_rescorla_wagner_by_hand():
     beliefs = beliefs_of("rw", [[1], [np.nan], [0], [0]], learning_rate=0.2)
-    assert_allclose(beliefs.prediction[:, 0], [0.5, 0.6, 0.6, 0.48])
+    assert_allclose(beliefs.prediction.probability[:, 0], [0.5, 0.6, 0.6, 0.48])
     assert_allclose(beliefs.posterior[-1], 0.384)
 
 
@@ -31,7 +31,8 @@ def test_hgf_equals_its_equations_in_precisions():
         s3 = 1 / (1 / (s3 + interval * np.exp(-6)) + kappa**2 / 2 * gamma * (gamma + (2 * gamma - 1) * error))
         mu2, mu3 = mu2 + s2 * (outcome - p), mu3 + s3 * kappa * gamma * error / 2
     assert_allclose(
-        beliefs_of("hgf", OUTCOMES, intervals=intervals, coupling=kappa).prediction[:, 0], expected
+        beliefs_of("hgf", OUTCOMES, intervals=intervals, coupling=kappa).prediction.probability[:, 0],
+        expected,
     )
 
 
@@ -48,23 +49,22 @@ def test_volatile_kalman_filter_equals_its_equations():
         after = (1 - k) * (s + v)
         m, s, v = m + shift, after, v + 0.1 * (shift**2 + after + s - 2 * (1 - k) * s - v)
     fixed = {"volatility_learning_rate": 0.1, "initial_volatility": 0.2, "observation_noise": 0.3}
-    assert_allclose(beliefs_of("vkf", OUTCOMES, **fixed).prediction[:, 0], expected)
+    assert_allclose(beliefs_of("vkf", OUTCOMES, **fixed).prediction.probability[:, 0], expected)
 
 
-@pytest.mark.parametrize("learner", plugins.available("ghbf.models.learners"))
+@pytest.mark.parametrize("learner", built_in("learner"))
 def test_a_prediction_never_sees_its_own_or_a_later_outcome(learner):
     changed = np.r_[OUTCOMES[:20], 1 - OUTCOMES[20:]]
-    one, other = (beliefs_of(learner, outcomes) for outcomes in (OUTCOMES, changed))
-    assert (one.prediction[:21] == other.prediction[:21]).all()
-    assert one.prediction[21] != other.prediction[21]
-    assert_allclose(one.prediction + one.complement, 1)
+    one, other = (beliefs_of(learner, outcomes).prediction for outcomes in (OUTCOMES, changed))
+    assert (one.probability[:21] == other.probability[:21]).all()
+    assert one.probability[21] != other.probability[21]
+    assert_allclose(one.probability + one.complement, 1)
 
 
 def chosen(name, options, predictions, rewards, **values):
-    values = {key: np.atleast_1d(value) for key, value in {"inverse_temperature": 2.0, **values}.items()}
-    return np.exp(
-        log_probabilities(name, values, options.chances(np.array([predictions])), np.array([rewards]))
-    )[0]
+    values = {key: np.array(value) for key, value in {"inverse_temperature": 2.0, **values}.items()}
+    prospects = Prospects(options.chances(np.array(predictions)), np.array(rewards), None)
+    return softmax(find_response(name).utilities(values, prospects))
 
 
 def test_responses_by_hand():

@@ -5,12 +5,12 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TASK, beliefs_of, paper_problem
+from helpers import TASK, beliefs_of, paper_problem, run_filter
 from numpy.testing import assert_allclose
 
 from ghbf.data.archive import Archive, stored_xi
-from ghbf.models.learners._filter import Settings, State, run_filter
-from ghbf.models.learners.base import Update
+from ghbf.models.learner import Update
+from ghbf.models.learners._filter import Settings, State
 from ghbf.replication.comparison.regret import regret
 from ghbf.task.agents import informed_probabilities
 from ghbf.task.sampling import Datasets
@@ -34,8 +34,8 @@ def close(ours, theirs, tolerance=1e-10):
 def test_m1_gives_the_stored_trajectories_and_the_published_regret(shared):
     datasets, fits, trace = at_stored_parameters(shared, "ghbf")
     for index, fit in enumerate(fits):
-        stored, ours = fit["prc_states"], {k: v[index, 0] for k, v in trace.beliefs.states.items()}
-        close(trace.beliefs.prediction[index, 0].T, stored["PRED_mu0"])
+        stored, ours = fit["prc_states"], {k: v[index, 0] for k, v in trace.states.items()}
+        close(trace.prediction.probability[index, 0].T, stored["PRED_mu0"])
         close(trace.choice_probabilities[index, 0, :, 1], fit["resp_r"]["prob_a1"])
         close(ours["correlation_1_2"], stored["PRED_CORR1"][0, 1])
         for name, level, entries in (("tendency", 1, "12"), ("volatility", 2, ["1_1", "2_1", "2_2"])):
@@ -47,8 +47,8 @@ def test_m1_gives_the_stored_trajectories_and_the_published_regret(shared):
 
 def test_m2_gives_the_stored_trajectories(shared):
     _, fits, trace = at_stored_parameters(shared, "rw")
-    close(trace.beliefs.prediction[:, 0], [fit["prc_states"]["hatmu0"].T for fit in fits])
-    close(trace.beliefs.posterior[:, 0], [fit["prc_states"]["mu0"].T for fit in fits])
+    close(trace.prediction.probability[:, 0], [fit["prc_states"]["hatmu0"].T for fit in fits])
+    close(trace.posterior[:, 0], [fit["prc_states"]["mu0"].T for fit in fits])
 
 
 @pytest.mark.parametrize(("update", "tolerance"), [("newton", 1e-9), ("stable", 1e-7)])
@@ -70,7 +70,7 @@ def test_filter_cases(shared, update, tolerance):
 def test_hgf_gives_the_toolboxs_trajectories(shared):
     toolbox = pd.read_csv(shared / "reference" / "hgf_binary_3level.csv")
     beliefs = beliefs_of("hgf", toolbox[["mu1"]], tonic_volatility=-2.5)
-    close(beliefs.prediction[:, 0], toolbox["muhat1"], 1e-4)
+    close(beliefs.prediction.probability[:, 0], toolbox["muhat1"], 1e-4)
     for level, name, entry in ((2, "tendency", "1"), (3, "volatility", "1_1")):
         close(beliefs.states[f"{name}_{entry}"], toolbox[f"mu{level}"], 1e-4)
         close(beliefs.states[f"{name}_sd_{entry}"] ** 2, toolbox[f"sa{level}"], 1e-4)

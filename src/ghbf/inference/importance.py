@@ -1,5 +1,6 @@
 """Checking the Laplace evidence by importance sampling."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,14 +25,15 @@ class Sampled(NamedTuple):
     broken_draws: NDArray
 
 
-def sample_evidence(likelihood: Likelihood, fits: Fits, draws: int, seed: int) -> Sampled:
+def sample_evidence(
+    likelihood: Likelihood, fits: Fits, draws: int, streams: Sequence[np.random.Generator]
+) -> Sampled:
     """Draw from Student's t on the Laplace posterior, or from the prior alone for a fit that is not `ok`.
 
     A draw at which the learner breaks down has likelihood 0, as it has in the fit.
     """
     prior, rows = fits.prior, []
-    for dataset in range(len(likelihood)):
-        random = np.random.default_rng([seed, dataset])
+    for dataset, random in enumerate(streams):
         points = prior.draw(random, draws)
         log_ratio = np.zeros(draws)
         if fits.ok[dataset] and len(prior.mean):

@@ -1,39 +1,55 @@
 """A model's likelihood, compiled, for many datasets and parameter vectors at once."""
 
 from collections.abc import Callable
-from functools import cache, partial
-from typing import Any, Literal
+from functools import cache
+from typing import Any
 
 import jax
 import numpy as np
 from numpy.typing import NDArray
 
-from ghbf.inference.model import Model, Trace
 from ghbf.inference.priors import Layout
-from ghbf.models.learners.base import find_learner
+from ghbf.models import loop
+from ghbf.models.learner import Trial
+from ghbf.models.loop import Trace
+from ghbf.models.model import Model
 from ghbf.numerics.lanes import in_lanes
+from ghbf.task.environment import Environment
 from ghbf.task.trials import Trials
 
 LANE_BUDGET = 20_000_000
 """Roughly the numbers that one batch may hold for its gradient on a CPU."""
-
-
-def cpu_lanes(model: Model, trials: Trials) -> int:
-    """How many datasets to evaluate together: enough to fill SIMD registers, within a bound on memory."""
-    best = find_learner(model.learner).lanes(model.options.arms)
-    return int(np.clip(LANE_BUDGET // (20 * trials.outcomes[0].size), 1, best))
+Summary = Callable[[Trace], Any]
 
 
 @cache
-def _compiled(
-    model: Model, layout: Layout, what: Literal["value", "gradient", "trace"]
-) -> Callable[..., Any]:
-    functions: dict[str, Callable[..., Any]] = {
-        "value": partial(model.log_likelihood, layout),
-        "gradient": jax.value_and_grad(partial(model.log_likelihood, layout)),
-        "trace": partial(model.trace, layout),
-    }
-    return jax.jit(jax.vmap(functions[what]))
+def _best_lanes(model: Model, layout: Layout) -> int:
+    """Enough to fill SIMD registers, but fewer where the belief holds matrices that fill them alone."""
+    xi = np.zeros(len(layout.labels))
+    belief = jax.eval_shape(lambda xi: model.learner.start(layout.values(xi), model.options.arms), xi)
+    largest = max((leaf.size for leaf in jax.tree.leaves(belief)), default=0)
+    return 32 if largest < 36 else 16 if largest <= 100 else 4
+
+
+@cache
+def _scored(model: Model, layout: Layout, with_gradient: bool) -> Callable[..., Any]:
+    def value(xi: jax.Array, trials: Trials) -> jax.Array:
+        return loop.log_likelihood(model, layout.values(xi), trials)
+
+    return jax.jit(jax.vmap(jax.value_and_grad(value) if with_gradient else value))
+
+
+@cache
+def _traced(model: Model, layout: Layout, summary: Summary | None) -> Callable[..., Any]:
+    def trace(xi: jax.Array, trials: Trials, environment: Environment | None = None) -> Any:
+        whole = loop.run(model, layout.values(xi), trials, environment, described=True)
+        return summary(whole) if summary else whole
+
+    return jax.jit(jax.vmap(trace))
+
+
+def _acts(trace: Trace) -> tuple:
+    return trace.trial, trace.healthy.all()
 
 
 @jax.jit
@@ -46,7 +62,8 @@ class Likelihood:
 
     def __init__(self, model: Model, layout: Layout, trials: Trials, lanes: int | None = None) -> None:
         self.model, self.layout, self.trials = model, layout, trials
-        self.lanes = lanes or cpu_lanes(model, trials)
+        room = LANE_BUDGET // (20 * trials.outcomes[0].size)
+        self.lanes = lanes or int(np.clip(room, 1, _best_lanes(model, layout)))
         self._on_device = jax.device_put(trials)
 
     def __len__(self) -> int:
@@ -59,19 +76,28 @@ class Likelihood:
 
     def value(self, points: NDArray, datasets: NDArray) -> NDArray:
         """Log likelihoods (R,), −∞ where the learner breaks down."""
-        return self._map(_compiled(self.model, self.layout, "value"), points, datasets)
+        return self._map(_scored(self.model, self.layout, False), points, datasets)
 
     def value_and_gradient(self, points: NDArray, datasets: NDArray) -> tuple[NDArray, NDArray]:
         """Log likelihoods (R,) and exact gradients (R, k). Where either is not finite they are −∞ and 0."""
-        value, gradient = self._map(_compiled(self.model, self.layout, "gradient"), points, datasets)
+        value, gradient = self._map(_scored(self.model, self.layout, True), points, datasets)
         usable = np.isfinite(value) & np.isfinite(gradient).all(axis=1)
         return np.where(usable, value, -np.inf), np.where(usable[:, None], gradient, 0.0)
 
-    def trace(self, points: NDArray, datasets: NDArray) -> Trace:
-        """Beliefs and choice probabilities, as NumPy arrays with the leading axes (R, S, T)."""
-        return self._map(_compiled(self.model, self.layout, "trace"), points, datasets)
+    def trace(self, points: NDArray, datasets: NDArray, summary: Summary | None = None) -> Any:
+        """The `Trace`, as NumPy arrays with the leading axes (R, S, T).
 
-    def summarise(self, summary: Callable[[Trace], Any], points: NDArray, datasets: NDArray) -> Any:
-        """Parts of the trace, chosen by a JAX function of one dataset's. The rest is never computed."""
-        traced = partial(self.model.trace, self.layout)
-        return self._map(jax.jit(jax.vmap(lambda xi, trials: summary(traced(xi, trials)))), points, datasets)
+        Or the parts of it that `summary` picks from one dataset's, in which case the rest is never computed.
+        """
+        return self._map(_traced(self.model, self.layout, summary), points, datasets)
+
+    def simulate(self, points: NDArray, datasets: NDArray, environment: Environment) -> tuple[Trial, NDArray]:
+        """What the model chooses and sees (R, S, T) on these offers, and whether it survived (R,)."""
+        act = _traced(self.model, self.layout, _acts)
+
+        def batch(xi: NDArray, rows: NDArray) -> Any:
+            return act(
+                xi, _gather(self._on_device, rows), Environment(*(array[rows] for array in environment))
+            )
+
+        return in_lanes(batch, self.lanes, points, datasets)

@@ -1,5 +1,6 @@
 """The predictive density of later trials, given earlier ones: p(y | D) = ∫ p(y | ξ) p(ξ | D) dξ."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,9 @@ class Prediction(NamedTuple):
     broken_draws: NDArray
 
 
-def predict(whole: Likelihood, earlier: Likelihood, fits: Fits, draws: int, seed: int) -> Prediction:
+def predict(
+    whole: Likelihood, earlier: Likelihood, fits: Fits, draws: int, streams: Sequence[np.random.Generator]
+) -> Prediction:
     """`fits` are of the `earlier` trials. The average is over draws from their Laplace posterior.
 
     A draw that breaks down on the earlier trials lies outside the posterior, and is left out. One that breaks
@@ -26,7 +29,7 @@ def predict(whole: Likelihood, earlier: Likelihood, fits: Fits, draws: int, seed
     """
     result = Prediction(*np.full((3, len(whole)), np.nan))
     for dataset in np.flatnonzero(fits.ok).tolist():
-        noise = np.random.default_rng([seed, dataset]).standard_normal((draws + 1, len(fits.prior.mean)))
+        noise = streams[dataset].standard_normal((draws + 1, len(fits.prior.mean)))
         noise[0] = 0
         points = fits.mode[dataset] + noise @ np.linalg.cholesky(fits.covariance[dataset]).T
         total, known = (

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +22,7 @@ class Block(NamedTuple):
     transform: Transform
     places: tuple[int | None, ...]
     fixed: tuple[float, ...]
+    single: bool
 
 
 @dataclass(frozen=True)
@@ -33,17 +33,14 @@ class Layout:
     labels: tuple[str, ...]
     transforms: tuple[Transform, ...]
 
-    def values(self, xi: jax.Array) -> Values:
-        return {
-            block.name: jnp.array(
-                [
-                    fixed if place is None else block.transform.traced(xi[place])
-                    for place, fixed in zip(block.places, block.fixed, strict=True)
-                ],
-                dtype=float,
-            )
-            for block in self.blocks
-        }
+    def values(self, xi: Any) -> Values:
+        values = {}
+        for name, transform, places, fixed, single in self.blocks:
+            entries = [
+                v if p is None else transform.traced(xi[p]) for p, v in zip(places, fixed, strict=True)
+            ]
+            values[name] = jnp.array(entries[0] if single else entries, dtype=float)
+        return values
 
     def natural(self, xi: NDArray) -> NDArray:
         """ξ (..., k) in natural units."""
@@ -84,7 +81,7 @@ class Prior:
     def as_overrides(self) -> dict[str, dict[str, Any]]:
         """Overrides that build this very prior, whatever the defaults."""
         result: dict[str, dict[str, Any]] = {}
-        for name, transform, places, fixed in self.layout.blocks:
+        for name, transform, places, fixed, _ in self.layout.blocks:
             if not places:
                 continue
             if all(place is None for place in places):
@@ -105,7 +102,7 @@ def _plain(numbers: Sequence[float]) -> float | list[float]:
 
 
 def _per_entry(given: Any, parameter: Parameter, key: str, shared: bool) -> NDArray:
-    size = len(parameter.entries)
+    size = 1 if parameter.entries is None else len(parameter.entries)
     if np.ndim(given) and shared:
         raise InputError(
             f"{parameter.name}.{key}: a shared parameter takes one number. Or set 'shared: false'."
@@ -118,34 +115,38 @@ def _per_entry(given: Any, parameter: Parameter, key: str, shared: bool) -> NDAr
     return np.broadcast_to(np.asarray(given, dtype=float), size)
 
 
-def build_prior(parameters: Sequence[Parameter], overrides: Overrides, paper: bool = False) -> Prior:
-    """The parameters' default priors (the paper's, if `paper`), with the overrides applied."""
+def build_prior(parameters: Sequence[Parameter], overrides: Overrides) -> Prior:
+    """The parameters' default priors, with the overrides applied."""
     names = [parameter.name for parameter in parameters]
+    if twice := {name for name in names if names.count(name) > 1}:
+        raise ValueError(f"the learner and the response declare '{min(twice)}' more than once between them")
     for name in overrides:
         if name not in names:
             raise InputError(f"{name}: this model has no such parameter. {suggest(name, names)}")
     blocks: list[Block] = []
     free: dict[str, tuple[Transform, float, float]] = {}
     for parameter in parameters:
-        name, transform = parameter.name, parameter.transform
-        default = parameter.paper if paper and parameter.paper else parameter.prior
-        chosen = vars(default) | {k: v for k, v in overrides.get(name, {}).items() if v is not None}
+        name, transform = parameter.name, Transform(parameter.transform, parameter.upper)
+        entries = [""] if parameter.entries is None else list(map(str, parameter.entries))
+        chosen = vars(parameter) | {k: v for k, v in overrides.get(name, {}).items() if v is not None}
         shared = chosen["shared"]
         mean, variance = (_per_entry(chosen[key], parameter, key, shared) for key in ("mean", "variance"))
         fixed = transform.natural(mean)
         if "fixed" in chosen:
             fixed, variance = _per_entry(chosen["fixed"], parameter, "fixed", False), 0 * variance
         places: list[int | None] = []
-        for entry, value, centre, spread in zip(parameter.entries, fixed, mean, variance, strict=True):
+        for entry, value, centre, spread in zip(entries, fixed, mean, variance, strict=True):
             if spread == 0:
                 if allowed := transform.refusal(value):
                     raise InputError(f"{name}: it is fixed at {value:g}, but must be {allowed}.")
                 places.append(None)
                 continue
             label = name if shared or not entry else f"{name}_{entry}"
+            if label in free and not shared:
+                raise ValueError(f"two parameters would both be labelled '{label}'")
             free[label] = transform, centre, spread
             places.append(list(free).index(label))
         kept = tuple(float(v) if place is None else 0.0 for place, v in zip(places, fixed, strict=True))
-        blocks.append(Block(name, transform, tuple(places), kept))
+        blocks.append(Block(name, transform, tuple(places), kept, parameter.entries is None))
     layout = Layout(tuple(blocks), tuple(free), tuple(entry[0] for entry in free.values()))
     return Prior(layout, np.array([e[1] for e in free.values()]), np.array([e[2] for e in free.values()]))

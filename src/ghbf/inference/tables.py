@@ -5,21 +5,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ghbf.inference.fitting import Fits
-from ghbf.inference.model import Model, Trace
+from ghbf.models.loop import Trace
+from ghbf.models.model import Model
 from ghbf.task.tables import spread_out
-
-
-def identity(model: Model) -> dict[str, str]:
-    """The columns that name a model. `response` is what the likelihood is of."""
-    response = "outcomes" if model.fits_outcomes else str(model.response)
-    return {"model": model.learner, "update": model.update.name, "response": response}
 
 
 def fits_table(model: Model, fits: Fits, unit: str, names: NDArray) -> pd.DataFrame:
     """A row a fit. `unit` is 'dataset' or 'subject'."""
     numbers = ("log_likelihood", "log_joint", "log_evidence", "evaluations", "largest_gradient")
     return pd.DataFrame(
-        {unit: names, **identity(model), "status": fits.status, "n_free": len(fits.prior.mean)}
+        {unit: names, "model": model.learner.name, "update": model.learner.rule.name}
+        | {"response": model.key["response"], "status": fits.status, "n_free": len(fits.prior.mean)}
         | {name: getattr(fits, name) for name in numbers}
     )
 
@@ -30,7 +26,7 @@ def parameters_table(model: Model, fits: Fits, unit: str, names: NDArray) -> pd.
     estimate, lower, upper = fits.intervals()
     numbers = {"estimate": estimate, "lower": lower, "upper": upper, "xi": fits.mode, "xi_sd": fits.sd}
     return pd.DataFrame(
-        {unit: np.repeat(names, len(labels)), "model": model.learner, "response": identity(model)["response"]}
+        {unit: np.repeat(names, len(labels)), **model.key}
         | {"parameter": pd.array(labels * len(names), dtype="str")}
         | {name: array.ravel() for name, array in numbers.items()}
     )
@@ -38,18 +34,18 @@ def parameters_table(model: Model, fits: Fits, unit: str, names: NDArray) -> pd.
 
 def belief_columns(model: Model, trace: Trace, outcomes: NDArray) -> pd.DataFrame:
     """A row for each trial of a trace with leading axes (N, S, T). Rows are blank from a breakdown on."""
-    beliefs = trace.beliefs
+    prediction, complement = trace.prediction
     table = pd.DataFrame(
-        spread_out("prediction", beliefs.prediction)
-        | spread_out("prediction_error", outcomes - beliefs.prediction)
-        | spread_out("outcome_variance", beliefs.prediction * beliefs.complement)
-        | spread_out("posterior", beliefs.posterior)
-        | {name: values.ravel() for name, values in beliefs.states.items()}
+        spread_out("prediction", prediction)
+        | spread_out("prediction_error", outcomes - prediction)
+        | spread_out("outcome_variance", prediction * complement)
+        | spread_out("posterior", np.asarray(trace.posterior))
+        | {name: values.ravel() for name, values in trace.states.items()}
         | spread_out(
             "choice_probability", trace.choice_probabilities, model.options.codes if model.response else ()
         )
     )
-    table.loc[~np.logical_and.accumulate(beliefs.healthy, axis=-1).ravel()] = np.nan
+    table.loc[~np.logical_and.accumulate(trace.healthy, axis=-1).ravel()] = np.nan
     return table
 
 

@@ -1,80 +1,90 @@
-"""What every learner provides."""
+"""What a learner provides, and what it is shown on one trial of d arms and m options."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 
-import ghbf.numerics  # noqa: F401  (switches JAX to float64)
-from ghbf.models import plugins
-from ghbf.models.parameters import Parameter, Values
+from ghbf.models.parameters import Parameters, Values
+
+Belief = Any
+"""Arrays, alone or in tuples, lists and dicts."""
 
 
-class Beliefs(NamedTuple):
-    """A learner's beliefs over T trials and d arms."""
+class Offer(NamedTuple):
+    """What is known of a trial before the choice."""
 
-    prediction: jax.Array
-    """(T, d): the probability of outcome 1, before the trial's outcome."""
+    interval: jax.Array
+    """ε: the time since this belief's last trial."""
+    rewards: jax.Array
+    """(m): what each option would pay."""
+
+
+class Trial(NamedTuple):
+    """A trial once it is over."""
+
+    interval: jax.Array
+    rewards: jax.Array
+    chosen: jax.Array
+    """(m): 1 for the option chosen and 0 for the others; all 0 if there was no choice."""
+    outcomes: jax.Array
+    """(d): 0 or 1, and 0 where unseen."""
+    seen: jax.Array
+    """(d): 1 where the outcome was shown, else 0."""
+
+
+class Prediction(NamedTuple):
+    """Each arm's probability of outcome 1 (d), with that of outcome 0 computed without cancellation."""
+
+    probability: jax.Array
     complement: jax.Array
-    """(T, d): 1 − prediction, computed without cancellation."""
-    posterior: jax.Array
-    """(T, d): the probability of outcome 1, after the trial's outcome."""
-    healthy: jax.Array
-    """(T,): False where the update broke down."""
-    states: dict[str, jax.Array]
-    """The learner's own quantities, each (T,), under the names of their table columns."""
+
+    @classmethod
+    def of_logit(cls, logit: jax.Array) -> "Prediction":
+        return cls(jax.nn.sigmoid(logit), jax.nn.sigmoid(-logit))
 
 
-@dataclass(frozen=True)
-class Update:
-    """Which update rule a learner uses, for those that have several."""
+class Source(NamedTuple):
+    """The code of a user's learner or response."""
+
+    place: str
+    """How a message names it: its path, or its name if it was given as an object."""
+    file: str
+    """Where a results folder keeps it."""
+    text: str
+
+
+class Update(NamedTuple):
+    """Which update rule a built-in learner uses, for those that have several."""
 
     name: str = ""
     lagged_variance: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Learner:
-    """`run` takes the parameters, outcomes (T, d) with NaN where unseen, intervals (T,) and the update."""
+    """What happens on one trial, in pure functions written with `jax.numpy`. See docs/extending.md.
 
-    title: str
-    parameters: Callable[[int], tuple[Parameter, ...]]
-    run: Callable[[Values, jax.Array, jax.Array, Update], Beliefs]
-    updates: tuple[str, ...] = ()
-    lanes: Callable[[int], int] = lambda arms: 32
-    """For a number of arms, how many datasets a CPU does best to evaluate together."""
+        start(values, arms) → belief
+        predict(values, belief, offer) → belief, each arm's probability of outcome 1 (d)
+        update(values, belief, trial) → belief, shaped as `start` made it
+        describe(values, belief) → {name: number, or one for each arm}, for beliefs.csv
+        healthy(values, belief) → False once the belief is impossible, as with a negative variance
 
+    A learner given as an object needs a `name`. One in a file takes the file's.
+    """
 
-def find_learner(name: str) -> Learner:
-    return plugins.load("ghbf.models.learners", name, "learner")
-
-
-def over_trials(step: Callable[[Any, Any], tuple[Any, Any]], first: Any, inputs: Any) -> Any:
-    """Scan `step` and return its stacked outputs. Gradients recompute each step, which beats storing it."""
-    return jax.lax.scan(jax.checkpoint(step, prevent_cse=False), first, inputs)[1]
-
-
-def split_unseen(outcomes: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """Outcomes with 0 in place of NaN, and 1.0 where an outcome was seen."""
-    seen = ~jnp.isnan(outcomes)
-    return jnp.where(seen, outcomes, 0.0), seen.astype(float)
-
-
-def arm_labels(arms: int) -> tuple[str, ...]:
-    return tuple(str(arm + 1) for arm in range(arms))
-
-
-def diagonal_labels(arms: int) -> tuple[str, ...]:
-    """The labels of each arm's own volatility: its cell on the diagonal of L."""
-    return tuple(f"{arm}_{arm}" for arm in arm_labels(arms))
-
-
-def columns(labels: Sequence[str] | None = None, **arrays: jax.Array) -> dict[str, jax.Array]:
-    """Name each column of (T, m) arrays `<name>_<label>`. The labels default to the arms' numbers."""
-    return {
-        f"{name}_{label}": array[:, index]
-        for name, array in arrays.items()
-        for index, label in enumerate(arm_labels(array.shape[1]) if labels is None else labels)
-    }
+    parameters: Parameters
+    start: Callable[[Values, int], Belief]
+    predict: Callable[[Any, Belief, Offer], tuple[Belief, jax.Array | Prediction]]
+    update: Callable[[Any, Belief, Trial], Belief]
+    describe: Callable[[Any, Belief], Mapping[str, jax.Array]] | None = None
+    healthy: Callable[[Any, Belief], jax.Array] | None = None
+    name: str = ""
+    # The rest is not public.
+    title: str = ""
+    arrange: Callable[[Values], Any] | None = None
+    """Makes, once, what all but `start` are given in place of the values."""
+    rule: Update = Update()  # noqa: RUF009
+    source: Source | None = None

@@ -1,22 +1,40 @@
 """The config: its schema, and how a user's file combines with the default. docs/config.md is the manual."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from ghbf.base import limits
 from ghbf.base.locations import WORKFLOW
-from ghbf.base.settings import PriorSetting, Section, Whole, merge, read_settings, validate, without_nulls
+from ghbf.base.settings import (
+    PriorSetting,
+    Section,
+    Whole,
+    check_size,
+    merge,
+    read_settings,
+    validate,
+    without_nulls,
+)
 from ghbf.errors import InputError, suggest
-from ghbf.inference.model import Model
-from ghbf.inference.priors import Prior, build_prior
-from ghbf.models.learners.base import Update, find_learner
-from ghbf.models.responses.base import response_parameters
+from ghbf.inference.priors import build_prior
+from ghbf.inference.vetting import check_form
+from ghbf.models.catalogue import find_learner, find_response
+from ghbf.models.learner import Source, Update
+from ghbf.models.model import Model
+from ghbf.models.parameters import declared
+from ghbf.models.response import Response
+from ghbf.replication.contenders import Contender, OwnFiles, as_overrides, paper_prior
 from ghbf.task.schedule import Task
 
 RESERVED = ("archive", "datasets", "figures", "fits", "logs", "notebooks", "provenance", "robustness")
+
+
+def _model_name(key: str) -> str:
+    return Path(key).stem if key.endswith(".py") else key
 
 
 class ModelSetting(Section):
@@ -58,7 +76,7 @@ class Analysis(Section):
             )
         if self.held_out >= self.task.trials:
             raise ValueError(f"'held_out' must be below the task's {self.task.trials} trials")
-        if len(set(self.rivals) & set(self.models)) < 2:
+        if len(set(self.rivals) & set(map(_model_name, self.models))) < 2:
             raise ValueError(
                 f"'compare' needs two different entries of 'models', which has {list(self.models)}"
             )
@@ -67,19 +85,7 @@ class Analysis(Section):
     @property
     def rivals(self) -> tuple[str, ...]:
         """M1 and M2."""
-        return self.compare or tuple(self.models)[:2]
-
-    def model(self, learner: str) -> Model:
-        update = Update(self.update, self.lagged_variance) if find_learner(learner).updates else Update()
-        return Model(learner, self.task.options, self.task.response, update, self.likelihood == "outcomes")
-
-    def prior(self, learner: str) -> Prior:
-        overrides = merge(_overrides(self.response_priors), _overrides(self.models[learner].priors))
-        return self.model(learner).prior(overrides, paper=True)
-
-
-def _overrides(priors: dict[str, PriorSetting | None]) -> dict[str, dict[str, Any]]:
-    return {name: prior.model_dump(exclude_none=True) for name, prior in priors.items() if prior}
+        return tuple(map(_model_name, self.compare or tuple(self.models)[:2]))
 
 
 class Compute(Section):
@@ -111,11 +117,26 @@ class Config:
     analyses: dict[str, Analysis]
     variations: dict[str, Analysis]
     """The analyses under `robustness`."""
+    contenders: dict[str, dict[str, Contender]] = field(compare=False)
+    """By analysis or variation, then by model."""
+
+    @property
+    def sources(self) -> dict[str, Source]:
+        """The user's own code, by where it is stored."""
+        models = (one.model for some in self.contenders.values() for one in some.values())
+        return {source.file: source for model in models for source in model.sources}
 
 
-def load_config(changes: dict[str, Any]) -> Config:
-    whole = merge(read_settings(WORKFLOW / "config" / "default.yaml"), changes)
-    top = validate(TopLevel, whole)
+def default_settings() -> dict[str, Any]:
+    return read_settings(WORKFLOW / "config" / "default.yaml")
+
+
+def load_config(changes: dict[str, Any], home: Path = Path(), complete: bool = False) -> Config:
+    """Paths of .py files start from `home`. A `complete` config, as a folder stores it, takes no defaults."""
+    check_size(changes, "The config")
+    files = OwnFiles(home)
+    whole = merge({} if complete else default_settings(), files.rewrite(changes))
+    top = validate(TopLevel, _with_response(whole, "", files)[0])
     main, extra = without_nulls(top.analyses), without_nulls(top.robustness)
     if not main:
         raise InputError("analyses: every analysis was removed. Keep at least one.")
@@ -140,13 +161,26 @@ def load_config(changes: dict[str, Any]) -> Config:
             expanded(main[base], f"analyses.{base}", (*ancestors, base)) | {"description": ""}, given
         )
 
-    def checked(group: dict[str, Any], section: str) -> dict[str, Analysis]:
-        return {
-            name: _analysis(expanded(given, f"{section}.{name}", ()), f"{section}.{name}")
-            for name, given in group.items()
-        }
+    analyses, contenders = {}, {}
+    for section, group in (("analyses", main), ("robustness", extra)):
+        for name, given in group.items():
+            key = f"{section}.{name}"
+            settings, response = _with_response(expanded(given, key, ()), f"{key}.", files)
+            analyses[name] = validate(Analysis, settings, key)
+            contenders[name] = _contenders(analyses[name], response, key, files)
+    return Config(whole, top, {n: analyses[n] for n in main}, {n: analyses[n] for n in extra}, contenders)
 
-    return Config(whole, top, checked(main, "analyses"), checked(extra, "robustness"))
+
+def _with_response(settings: dict[str, Any], prefix: str, files: OwnFiles) -> tuple[dict[str, Any], Response]:
+    """`task.response` may name any response. The task itself is told only which kind of choice that makes."""
+    task = settings.get("task")
+    if not isinstance(task, dict) or task.get("response") is None:
+        return settings, find_response("bet")
+    try:
+        response = find_response(files.original(str(task["response"])))
+    except InputError as error:
+        raise InputError(f"{prefix}task.response: {error}") from None
+    return merge(settings, {"task": {"response": "choose_arm" if response.chooses_arm else "bet"}}), response
 
 
 def _check_names(names: list[str]) -> None:
@@ -166,19 +200,20 @@ def _check_names(names: list[str]) -> None:
             )
 
 
-def _analysis(given: dict[str, Any], key: str) -> Analysis:
-    analysis = validate(Analysis, given, key)
-    place = f"{key}.response_priors."
+def _contenders(analysis: Analysis, response: Response, key: str, files: OwnFiles) -> dict[str, Contender]:
+    options, shared, result = analysis.task.options, as_overrides(analysis.response_priors), {}
     try:
-        build_prior(
-            response_parameters(analysis.task.response, analysis.task.options),
-            _overrides(analysis.response_priors),
-        )
-        for learner in analysis.models:
+        for name, setting in analysis.models.items():
             place = f"{key}.models: "
-            find_learner(learner)
-            place = f"{key}.models.{learner}.priors."
-            analysis.prior(learner)
+            learner = find_learner(files.original(name), Update(analysis.update, analysis.lagged_variance))
+            model = Model(learner, response, options, analysis.likelihood == "outcomes")
+            check_form(model)
+            place = f"{key}.response_priors."
+            build_prior(declared(response.parameters, options.count), shared)
+            place = f"{key}.models.{learner.name}.priors."
+            prior = paper_prior(model, shared, as_overrides(setting.priors))
+            count = len(prior.mean) if setting.bic_parameters is None else setting.bic_parameters
+            result[learner.name] = Contender(model, prior, count)
     except InputError as error:
         raise InputError(f"{place}{error}") from None
-    return analysis
+    return result

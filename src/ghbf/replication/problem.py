@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ghbf.inference.model import Model
-from ghbf.inference.priors import Prior
-from ghbf.models.learners.base import Update
+from ghbf.inference.priors import Prior, build_prior
+from ghbf.models.catalogue import find_learner, find_response
+from ghbf.models.learner import Update
+from ghbf.models.model import Model
 from ghbf.task.agents import ideal_choices, informed_probabilities
 from ghbf.task.sampling import Datasets
 from ghbf.task.schedule import Task
@@ -25,9 +26,10 @@ class Problem(NamedTuple):
 def pose(settings: dict[str, Any], datasets: Datasets) -> Problem:
     task = Task(**settings["task"])
     options, (_, truth, outcomes, rewards) = task.options, datasets
-    update, fits_outcomes = Update(**settings["update"]), settings["likelihood"] == "outcomes"
-    model = Model(settings["learner"], options, task.response, update, fits_outcomes)
+    learner = find_learner(settings["learner"], Update(**settings["update"]))
+    response = find_response(settings.get("response", task.response))
+    model = Model(learner, response, options, settings["likelihood"] == "outcomes")
     choices = ideal_choices(options, outcomes, rewards, inverted=settings["actions"] == "inverted")
     informed = informed_probabilities(options, truth, rewards, task.informed_inverse_temperature)
     trials = Trials.regular(outcomes, rewards, choices)
-    return Problem(task, model, model.prior(settings["priors"], paper=True), trials, informed)
+    return Problem(task, model, build_prior(model.parameters, settings["priors"]), trials, informed)

@@ -1,1 +1,1 @@
-"""Learners: outcomes in, beliefs out. Each file here that defines LEARNER is one, under the file's name."""
+"""The built-in learners. Each file defines LEARNER, or `learner(rule)` if it has several update rules."""

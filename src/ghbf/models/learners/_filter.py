@@ -5,7 +5,6 @@ covariance C₂, with one entry for each of the n = d(d+1)/2 cells of a lower-tr
 name matrices as docs/model.md does.
 """
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -13,9 +12,9 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
+from ghbf.models.learner import Update
 from ghbf.models.learners._mode import level_1_mode
-from ghbf.models.learners.base import Update, over_trials, split_unseen
-from ghbf.numerics.algebra import Tensor, dense, diag, each, inverse, outer, symmetric
+from ghbf.numerics.algebra import Tensor, diag, each, inverse, outer, symmetric
 from ghbf.numerics.unrolled import Unrolled
 
 MOST_UNROLLED_ARMS = 2
@@ -36,14 +35,20 @@ class State(NamedTuple):
     volatility_covariance: Tensor  # C₂, (n, n)
 
 
-class Trajectory(NamedTuple):
-    """Every field has a leading axis of trials."""
+class Belief(NamedTuple):
+    """The state, and how the last trial went."""
 
+    state: State
     prediction: Tensor  # p, (d)
-    complement: Tensor  # 1 − p, (d)
     predicted_covariance: Tensor  # A, (d, d)
-    state: State  # after the outcome
-    healthy: jax.Array
+    shift: Tensor  # δ, (d)
+    change: Tensor  # of μ₂, (n)
+    sound: jax.Array
+
+
+def as_tensors(arms: int, vectors: Any) -> Any:
+    """A tree of vectors, in the form that is quickest for so many arms."""
+    return jax.tree.map(Unrolled.of, vectors) if arms <= MOST_UNROLLED_ARMS else vectors
 
 
 def cells(arms: int) -> tuple[NDArray, NDArray]:
@@ -94,11 +99,25 @@ def level_2_derivatives(
     return scaled * GL, curvature
 
 
-def step(settings: Settings, update: Update, carried: tuple[State, Tensor], trial: tuple) -> tuple:
-    """One trial. Beside the state it carries the last prediction, for the archive's lagged variance."""
-    state, last_prediction = carried
-    outcome, seen, any_seen, interval = trial
-    stable = update.name == "stable"
+def first_belief(settings: Settings, first: State) -> Belief:
+    """The covariances of `first` are given by their diagonals."""
+    C1, C2 = symmetric(diag(first.tendency_covariance)), symmetric(diag(first.volatility_covariance))
+    state = State(first.tendency, C1, first.volatility, C2)
+    prediction = each(jax.nn.sigmoid, settings.slope * first.tendency)
+    return Belief(state, prediction, C1, 0.0 * first.tendency, 0.0 * first.volatility, jnp.array(True))
+
+
+def learn(
+    update: Update,
+    settings: Settings,
+    belief: Belief,
+    outcome: Tensor,
+    seen: Tensor,
+    any_seen: Any,
+    interval: Any,
+) -> Belief:
+    """One trial. Level 2 learns only if `any_seen`, which a caller that filters some of the arms must say."""
+    state, stable = belief.state, update.name == "stable"
 
     # Predict (20, 23, 30).
     L, rate = volatility_factor(settings, state.volatility)
@@ -116,7 +135,7 @@ def step(settings: Settings, update: Update, carried: tuple[State, Tensor], tria
         healthy &= found
         q = each(jax.nn.sigmoid, logit + slope * shift)
     else:
-        q = last_prediction if update.lagged_variance else prediction
+        q = belief.prediction if update.lagged_variance else prediction
     C1, _ = inverse(Pi + diag(slope * slope * q * (1 - q)))
     if not stable:
         shift = C1 @ (slope * (outcome - prediction))
@@ -126,33 +145,6 @@ def step(settings: Settings, update: Update, carried: tuple[State, Tensor], tria
     gradient, curvature = level_2_derivatives(settings, L, rate, Pi, M, interval * any_seen, stable)
     C2, positive = inverse(prior_precision + curvature)
 
-    state = State(state.tendency + shift, C1, state.volatility + C2 @ gradient, C2)
-    finite = jnp.isfinite(sum(jnp.sum(leaf) for leaf in jax.tree.leaves(state)))
-    complement = each(jax.nn.sigmoid, -1 * logit)
-    return (state, prediction), Trajectory(prediction, complement, A, state, healthy & positive & finite)
-
-
-def run_filter(
-    settings: Settings,
-    first: State,
-    outcomes: jax.Array,
-    intervals: jax.Array,
-    update: Update,
-    any_seen: jax.Array | None = None,
-) -> Trajectory:
-    """Filter outcomes (T, d), NaN where unseen, at intervals (T,).
-
-    The covariances of `first` are given by their diagonals. `any_seen` (T,) says on which trials level 2
-    learns, for a caller that filters only some of the arms.
-    """
-    outcomes, seen = split_unseen(outcomes)
-    any_seen = seen.max(axis=1) if any_seen is None else any_seen
-    if outcomes.shape[1] <= MOST_UNROLLED_ARMS:
-        settings, first, outcomes, seen = jax.tree.map(Unrolled.of, (settings, first, outcomes, seen))
-    first = first._replace(
-        tendency_covariance=symmetric(diag(first.tendency_covariance)),
-        volatility_covariance=symmetric(diag(first.volatility_covariance)),
-    )
-    carried = first, each(jax.nn.sigmoid, settings.slope * first.tendency)
-    trajectory = over_trials(partial(step, settings, update), carried, (outcomes, seen, any_seen, intervals))
-    return jax.tree.map(dense, trajectory, is_leaf=lambda node: isinstance(node, Unrolled))
+    change = C2 @ gradient
+    state = State(state.tendency + shift, C1, state.volatility + change, C2)
+    return Belief(state, prediction, A, shift, change, healthy & positive)

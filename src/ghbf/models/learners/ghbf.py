@@ -1,5 +1,7 @@
 """M1: the General Hierarchical Brownian Filter, which tracks tendency, volatility and correlation."""
 
+from collections.abc import Callable
+from functools import partial
 from math import log, sqrt
 
 import jax
@@ -7,11 +9,13 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.special import logit
 
-from ghbf.models.learners._filter import MOST_UNROLLED_ARMS, Settings, State, Trajectory, cells, run_filter
-from ghbf.models.learners.base import Beliefs, Learner, Update, arm_labels, columns, diagonal_labels
-from ghbf.models.parameters import IDENTITY, LOG, LOGIT, Gaussian, Parameter, Transform, Values
+from ghbf.models.learner import Learner, Offer, Prediction, Trial, Update
+from ghbf.models.learners._filter import Belief, Settings, State, as_tensors, cells, first_belief, learn
+from ghbf.models.learners._labels import arm_labels, diagonal_labels, labelled
+from ghbf.models.parameters import Parameter, Values
+from ghbf.numerics.algebra import Tensor, dense, each
 
-TOP_VOLATILITY = Transform("logit", upper=sqrt(0.1))
+LARGEST_TOP_VOLATILITY = sqrt(0.1)
 
 
 def cell_labels(arms: int) -> tuple[str, ...]:
@@ -20,93 +24,101 @@ def cell_labels(arms: int) -> tuple[str, ...]:
 
 
 def declare(arms: int, level_2: tuple[str, ...]) -> tuple[Parameter, ...]:
-    """The parameters for these entries of level 2. The paper's priors are those of its archive."""
-    level_1 = arm_labels(arms)
-    diagonal = diagonal_labels(arms)
-    below = tuple(label for label in level_2 if label not in diagonal)
-    w, lam, small, zero = logit(0.25), logit(0.1 / TOP_VOLATILITY.upper), log(0.16), Gaussian(0.0)
+    """The parameters for these entries of level 2. Only b is free: people identify little else."""
+    level_1, own, top = arm_labels(arms), diagonal_labels(arms), LARGEST_TOP_VOLATILITY
+    below, fixed = tuple(label for label in level_2 if label not in own), partial(Parameter, variance=0.0)
     return (
-        Parameter("coupling", LOGIT, Gaussian(w), Gaussian(w, 0.01), level_2),
-        Parameter("top_volatility", TOP_VOLATILITY, Gaussian(lam), Gaussian(lam, 0.01), level_2),
-        Parameter("initial_tendency_variance", LOG, Gaussian(small), Gaussian(small, 0.1), level_1),
-        Parameter("initial_volatility", IDENTITY, zero, Gaussian(small, 0.01), diagonal),
-        Parameter("initial_covolatility", IDENTITY, zero, Gaussian(0.0, 0.01), below),
-        Parameter("initial_volatility_variance", LOG, zero, Gaussian(0.0, 1.0), level_2),
-        Parameter("volatility_bias", IDENTITY, Gaussian(-1.0, 4.0, shared=True), zero, diagonal),
-        Parameter("covolatility_bias", IDENTITY, Gaussian(0.0, 0.25, shared=True), zero, below),
-        Parameter("initial_tendency", IDENTITY, zero, entries=level_1),
-        Parameter("slope", LOG, zero, entries=level_1),
+        fixed("coupling", "logit", logit(0.25), entries=level_2),
+        fixed("top_volatility", "logit", logit(0.1 / top), entries=level_2, upper=top),
+        fixed("initial_tendency_variance", "log", log(0.16), entries=level_1),
+        fixed("initial_volatility", entries=own),
+        fixed("initial_covolatility", entries=below),
+        fixed("initial_volatility_variance", "log", entries=level_2),
+        Parameter("volatility_bias", "identity", -1.0, 4.0, entries=own, shared=True),
+        Parameter("covolatility_bias", "identity", 0.0, 0.25, entries=below, shared=True),
+        fixed("initial_tendency", entries=level_1),
+        fixed("slope", "log", entries=level_1),
     )
 
 
-def arrange(values: Values, bias: jax.Array, volatility: jax.Array) -> tuple[Settings, State]:
-    """The filter's inputs, given b and the first μ₂ in the order of level 2."""
-    return (
-        Settings(values["coupling"], bias, values["top_volatility"], values["slope"]),
-        State(
-            values["initial_tendency"],
-            values["initial_tendency_variance"],
-            volatility,
-            values["initial_volatility_variance"],
-        ),
+def _level_2(values: Values, kind: str) -> jax.Array:
+    """A parameter's entries on L's diagonal, merged with any below it into the order of level 2."""
+    own, below = values[kind.format("volatility")], values[kind.format("covolatility")]
+    if not len(below):
+        return own
+    row, column = cells(len(own))
+    entries = [*own, *below]
+    return jnp.stack([entries[index] for index in np.argsort(np.argsort(row != column, kind="stable"))])
+
+
+def settings_of(values: Values) -> Settings:
+    return Settings(
+        values["coupling"], _level_2(values, "{}_bias"), values["top_volatility"], values["slope"]
     )
 
 
-def inputs(values: Values, arms: int) -> tuple[Settings, State]:
-    """The filter's inputs, with the parameters on and below L's diagonal merged into level 2's order."""
-    row, column = cells(arms)
-    place = np.argsort(np.argsort(row != column, kind="stable"))
-
-    def level_2(on_diagonal: str, below: str) -> jax.Array:
-        entries = [*values[on_diagonal], *values[below]]
-        return jnp.stack([entries[index] for index in place])
-
-    bias = level_2("volatility_bias", "covolatility_bias")
-    volatility = level_2("initial_volatility", "initial_covolatility")
-    return arrange(values, bias, volatility)
+def first_state(values: Values) -> State:
+    """With the covariances given by their diagonals."""
+    level_1 = values["initial_tendency"], values["initial_tendency_variance"]
+    return State(*level_1, _level_2(values, "initial_{}"), values["initial_volatility_variance"])
 
 
-def as_beliefs(result: Trajectory, settings: Settings, first: State, level_2: tuple[str, ...]) -> Beliefs:
-    """Name the quantities of a trajectory whose covariances have been reduced to their diagonals."""
-
-    def error(after: jax.Array, start: jax.Array) -> jax.Array:
-        return jnp.diff(after, axis=0, prepend=start[None])
-
-    state = result.state
-    states = columns(
-        tendency=state.tendency,
-        tendency_sd=jnp.sqrt(state.tendency_covariance),
-        tendency_error=error(state.tendency, first.tendency),
-        predicted_tendency_sd=jnp.sqrt(result.predicted_covariance),
-    ) | columns(
+def columns(
+    belief: Belief, level_2: tuple[str, ...], flat: Callable[[Tensor], jax.Array]
+) -> dict[str, jax.Array]:
+    """Both levels by name. `flat` gives a vector's entries, or a matrix's diagonal, as an array."""
+    state = belief.state
+    return {
+        "tendency": flat(state.tendency),
+        "tendency_sd": jnp.sqrt(flat(state.tendency_covariance)),
+        "tendency_error": flat(belief.shift),
+        "predicted_tendency_sd": jnp.sqrt(flat(belief.predicted_covariance)),
+    } | labelled(
         level_2,
-        volatility=state.volatility,
-        volatility_sd=jnp.sqrt(state.volatility_covariance),
-        volatility_error=error(state.volatility, first.volatility),
+        volatility=flat(state.volatility),
+        volatility_sd=jnp.sqrt(flat(state.volatility_covariance)),
+        volatility_error=flat(belief.change),
     )
-    posterior = jax.nn.sigmoid(settings.slope * state.tendency)
-    return Beliefs(result.prediction, result.complement, posterior, result.healthy, states)
 
 
-def run(values: Values, outcomes: jax.Array, intervals: jax.Array, update: Update) -> Beliefs:
-    arms = outcomes.shape[1]
-    settings, first = inputs(values, arms)
-    result = run_filter(settings, first, outcomes, intervals, update)
-    variances = jax.tree.map(lambda x: jnp.diagonal(x, axis1=1, axis2=2) if x.ndim == 3 else x, result)
-    beliefs = as_beliefs(variances, settings, first, cell_labels(arms))
-    sd = jnp.sqrt(variances.predicted_covariance)
-    correlations = {
-        f"correlation_{j + 1}_{i + 1}": result.predicted_covariance[:, i, j] / (sd[:, i] * sd[:, j])
-        for i, j in zip(*cells(arms), strict=True)
+def start(values: Values, arms: int) -> Belief:
+    return first_belief(*as_tensors(arms, (settings_of(values), first_state(values))))
+
+
+def predict(settings: Settings, belief: Belief, offer: Offer) -> tuple[Belief, Prediction]:
+    """p = σ(ζ ⊙ μ₁) (20). The covariances' growth does not enter it, so that waits for the update."""
+    logit = settings.slope * belief.state.tendency
+    return belief, Prediction(*(dense(each(jax.nn.sigmoid, sign * logit)) for sign in (1, -1)))
+
+
+def update(rule: Update, settings: Settings, belief: Belief, trial: Trial) -> Belief:
+    outcomes, seen = as_tensors(len(trial.seen), (trial.outcomes, trial.seen))
+    return learn(rule, settings, belief, outcomes, seen, trial.seen.max(), trial.interval)
+
+
+def _entries(tensor: Tensor) -> jax.Array:
+    array = dense(tensor)
+    return jnp.diagonal(array) if array.ndim == 2 else array
+
+
+def describe(settings: Settings, belief: Belief) -> dict[str, jax.Array]:
+    A = dense(belief.predicted_covariance)
+    return columns(belief, cell_labels(len(A)), _entries) | {
+        f"correlation_{j + 1}_{i + 1}": A[i, j] / jnp.sqrt(A[i, i] * A[j, j])
+        for i, j in zip(*cells(len(A)), strict=True)
         if i != j
     }
-    return beliefs._replace(states=beliefs.states | correlations)
 
 
-LEARNER = Learner(
-    title="GHBF",
-    parameters=lambda arms: declare(arms, cell_labels(arms)),
-    run=run,
-    updates=("newton", "stable"),
-    lanes=lambda arms: 32 if arms <= MOST_UNROLLED_ARMS else 16 if arms <= 4 else 4,
-)
+def learner(rule: Update) -> Learner:
+    return Learner(
+        title="GHBF",
+        rule=rule,
+        parameters=lambda arms: declare(arms, cell_labels(arms)),
+        arrange=lambda values: as_tensors(len(values["slope"]), settings_of(values)),
+        start=start,
+        predict=predict,
+        update=partial(update, rule),
+        describe=describe,
+        healthy=lambda values, belief: belief.sound,
+    )

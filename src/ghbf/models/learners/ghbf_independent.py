@@ -1,31 +1,50 @@
 """GHBF with a diagonal L: it tracks each arm's tendency and volatility, and no correlation."""
 
+from functools import partial
+from typing import Any
+
 import jax
 
-from ghbf.models.learners._filter import Settings, State, Trajectory, run_filter
-from ghbf.models.learners.base import Beliefs, Learner, Update, diagonal_labels, split_unseen
-from ghbf.models.learners.ghbf import arrange, as_beliefs, declare
+from ghbf.models.learner import Learner, Offer, Prediction, Trial, Update
+from ghbf.models.learners._filter import Belief, Settings, as_tensors, first_belief, learn
+from ghbf.models.learners._labels import diagonal_labels
+from ghbf.models.learners.ghbf import columns, declare, first_state, settings_of
 from ghbf.models.parameters import Values
+from ghbf.numerics.algebra import Tensor, dense
 
 
-def run(values: Values, outcomes: jax.Array, intervals: jax.Array, update: Update) -> Beliefs:
-    """Every matrix stays diagonal, so this is a one-arm filter for each column of outcomes (T, d)."""
-    any_seen = split_unseen(outcomes)[1].max(axis=1)
-
-    def one_arm(settings: Settings, first: State, outcomes: jax.Array) -> Trajectory:
-        settings, first = jax.tree.map(lambda x: x[None], (settings, first))
-        result = run_filter(settings, first, outcomes[:, None], intervals, update, any_seen)
-        return jax.tree.map(lambda x: x.reshape(len(outcomes)), result)
-
-    settings, first = arrange(values, values["volatility_bias"], values["initial_volatility"])
-    result = jax.vmap(one_arm, in_axes=(0, 0, 1), out_axes=1)(settings, first, outcomes)
-    result = result._replace(healthy=result.healthy.all(axis=1))
-    return as_beliefs(result, settings, first, diagonal_labels(outcomes.shape[1]))
+def _each_arm(vectors: Any) -> Any:
+    """Every matrix stays diagonal, so this is a one-arm filter, mapped over the leading axis of arms."""
+    return as_tensors(1, jax.tree.map(lambda vector: vector[:, None], vectors))
 
 
-LEARNER = Learner(
-    title="GHBF, independent arms",
-    parameters=lambda arms: declare(arms, diagonal_labels(arms)),
-    run=run,
-    updates=("newton", "stable"),
-)
+def _entries(tensor: Tensor) -> jax.Array:
+    return dense(tensor).ravel()
+
+
+def start(values: Values, arms: int) -> Belief:
+    return jax.vmap(first_belief)(*_each_arm((settings_of(values), first_state(values))))
+
+
+def predict(settings: Settings, belief: Belief, offer: Offer) -> tuple[Belief, Prediction]:
+    return belief, Prediction.of_logit(_entries(settings.slope * belief.state.tendency))
+
+
+def update(rule: Update, settings: Settings, belief: Belief, trial: Trial) -> Belief:
+    outcomes, seen = _each_arm((trial.outcomes, trial.seen))
+    one_arm = partial(learn, rule, any_seen=trial.seen.max(), interval=trial.interval)
+    return jax.vmap(one_arm)(settings, belief, outcomes, seen)
+
+
+def learner(rule: Update) -> Learner:
+    return Learner(
+        title="GHBF, independent arms",
+        rule=rule,
+        parameters=lambda arms: declare(arms, diagonal_labels(arms)),
+        arrange=lambda values: _each_arm(settings_of(values)),
+        start=start,
+        predict=predict,
+        update=partial(update, rule),
+        describe=lambda values, belief: columns(belief, diagonal_labels(len(belief.sound)), _entries),
+        healthy=lambda values, belief: belief.sound,
+    )

@@ -1,40 +1,62 @@
 """The binary volatile Kalman filter (Piray and Daw 2020), each arm on its own. It ignores intervals."""
 
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 
-from ghbf.models.learners.base import Beliefs, Learner, Update, columns, over_trials, split_unseen
-from ghbf.models.parameters import LOG, LOGIT, Gaussian, Parameter, Values
+from ghbf.models.learner import Learner, Prediction, Trial
+from ghbf.models.parameters import Parameter, Values
 
 PARAMETERS = (
-    Parameter("volatility_learning_rate", LOGIT, Gaussian(-1.5, 1.0)),  # λ
-    Parameter("initial_volatility", LOG, Gaussian(-1.5, 1.0)),  # v₀
-    Parameter("observation_noise", LOG, Gaussian(-1.5, 1.0)),  # ω
+    Parameter("volatility_learning_rate", "logit", -1.5, 1.0),  # λ
+    Parameter("initial_volatility", "log", -1.5, 1.0),  # v₀
+    Parameter("observation_noise", "log", -1.5, 1.0),  # ω
 )
 
 
-def run(values: Values, outcomes: jax.Array, intervals: jax.Array, update: Update) -> Beliefs:
-    """Filter outcomes (T, d). An arm whose outcome is unseen only diffuses."""
-    rate, noise = values["volatility_learning_rate"], values["observation_noise"]
+class Belief(NamedTuple):
+    """Each field is (d)."""
 
-    def step(state: tuple, trial: tuple) -> tuple:
-        (mean, variance, volatility), (outcome, seen) = state, trial
-        predicted = variance + volatility
-        gain = seen * predicted / (predicted + noise)
-        shift = seen * jnp.sqrt(predicted) * (outcome - jax.nn.sigmoid(mean))
-        updated = (1 - gain) * predicted
-        error = shift**2 + updated + variance - 2 * (1 - gain) * variance - volatility
-        state = mean + shift, updated, volatility + rate * seen * error
-        return state, (mean, shift, *state)
+    mean: jax.Array
+    variance: jax.Array
+    volatility: jax.Array
+    shift: jax.Array
 
-    zero = jnp.zeros(outcomes.shape[1])
-    first = zero, zero + noise, zero + values["initial_volatility"]
-    before, shift, mean, variance, volatility = over_trials(step, first, split_unseen(outcomes))
-    healthy = ((volatility >= 0) & jnp.isfinite(mean + variance + volatility)).all(axis=1)
-    states = columns(
-        tendency=mean, tendency_sd=jnp.sqrt(variance), tendency_error=shift, process_variance=volatility
+
+def start(values: Values, arms: int) -> Belief:
+    zero = jnp.zeros(arms)
+    return Belief(zero, zero + values["observation_noise"], zero + values["initial_volatility"], zero)
+
+
+def update(values: Values, belief: Belief, trial: Trial) -> Belief:
+    """An arm whose outcome is unseen only diffuses."""
+    (mean, variance, volatility, _), seen = belief, trial.seen
+    predicted = variance + volatility
+    gain = seen * predicted / (predicted + values["observation_noise"])
+    shift = seen * jnp.sqrt(predicted) * (trial.outcomes - jax.nn.sigmoid(mean))
+    updated = (1 - gain) * predicted
+    error = shift**2 + updated + variance - 2 * (1 - gain) * variance - volatility
+    return Belief(
+        mean + shift, updated, volatility + values["volatility_learning_rate"] * seen * error, shift
     )
-    return Beliefs(jax.nn.sigmoid(before), jax.nn.sigmoid(-before), jax.nn.sigmoid(mean), healthy, states)
 
 
-LEARNER = Learner(title="Volatile Kalman filter", parameters=lambda arms: PARAMETERS, run=run)
+def describe(values: Values, belief: Belief) -> dict[str, jax.Array]:
+    return {
+        "tendency": belief.mean,
+        "tendency_sd": jnp.sqrt(belief.variance),
+        "tendency_error": belief.shift,
+        "process_variance": belief.volatility,
+    }
+
+
+LEARNER = Learner(
+    title="Volatile Kalman filter",
+    parameters=PARAMETERS,
+    start=start,
+    predict=lambda values, belief, offer: (belief, Prediction.of_logit(belief.mean)),
+    update=update,
+    describe=describe,
+    healthy=lambda values, belief: belief.volatility >= 0,
+)

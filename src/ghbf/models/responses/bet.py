@@ -3,12 +3,12 @@
 import jax
 
 from ghbf.models.parameters import Values
-from ghbf.models.responses.base import INVERSE_TEMPERATURE, Response
+from ghbf.models.response import INVERSE_TEMPERATURE, Prospects, Response
 
 
-def expected_rewards(values: Values, chances: jax.Array, rewards: jax.Array) -> jax.Array:
-    """ζₐ times each option's expected reward, (T, m)."""
-    return values["inverse_temperature"][0] * rewards * chances
+def expected_rewards(values: Values, prospects: Prospects) -> jax.Array:
+    """ζₐ times each option's expected reward, (m)."""
+    return values["inverse_temperature"] * prospects.rewards * prospects.chances
 
 
-RESPONSE = Response((INVERSE_TEMPERATURE,), expected_rewards)
+RESPONSE = Response(parameters=[INVERSE_TEMPERATURE], utilities=expected_rewards)

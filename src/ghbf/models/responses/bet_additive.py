@@ -2,16 +2,17 @@
 
 import jax
 
-from ghbf.models.parameters import LOGIT, Gaussian, Parameter, Values
-from ghbf.models.responses.base import INVERSE_TEMPERATURE, Response
+from ghbf.models.parameters import Parameter, Values
+from ghbf.models.response import INVERSE_TEMPERATURE, Prospects, Response
 
 
-def utilities(values: Values, chances: jax.Array, rewards: jax.Array) -> jax.Array:
-    """ζₐ times a weighted sum of each option's chance and reward, (T, 2)."""
-    weight = values["probability_weight"][0]
-    return values["inverse_temperature"][0] * (weight * chances + (1 - weight) * rewards)
+def utilities(values: Values, prospects: Prospects) -> jax.Array:
+    """ζₐ times a weighted sum of each option's chance and reward, (2)."""
+    weight = values["probability_weight"]
+    return values["inverse_temperature"] * (weight * prospects.chances + (1 - weight) * prospects.rewards)
 
 
 RESPONSE = Response(
-    (INVERSE_TEMPERATURE, Parameter("probability_weight", LOGIT, Gaussian(0.0, 1.5**2))), utilities
+    parameters=[INVERSE_TEMPERATURE, Parameter("probability_weight", "logit", 0.0, 1.5**2)],
+    utilities=utilities,
 )

@@ -1,0 +1,167 @@
+"""The one loop over trials. Fitting gives it recorded choices, and simulation an environment.
+
+It alone deals with sequences, padding, missing values and breakdown, so a learner deals with none of them.
+"""
+
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from ghbf.models.contract import alike, as_carried, description_of, prediction_of, utilities_of
+from ghbf.models.learner import Offer, Prediction, Trial
+from ghbf.models.model import Model
+from ghbf.models.parameters import Values
+from ghbf.models.response import Prospects
+from ghbf.task.agents import draw_choices
+from ghbf.task.environment import Environment
+from ghbf.task.trials import Trials
+
+ROUNDING = 1e-12
+"""How far a probability may lie outside [0, 1]."""
+
+
+class Checks(NamedTuple):
+    """What must hold on a trial. The model has broken down from the first on which one does not."""
+
+    prediction: jax.Array
+    response: jax.Array
+    likelihood: jax.Array
+    belief: jax.Array
+    own: jax.Array
+
+
+class Trace(NamedTuple):
+    """What a model believes and does. Every array has the leading axes (S, T)."""
+
+    prediction: Prediction
+    """Before the trial's outcome."""
+    choice_probabilities: jax.Array
+    """(m); m is 0 for a model with no response."""
+    trial: Trial
+    """What was chosen and seen."""
+    log_likelihood: jax.Array
+    """0 where nothing was observed."""
+    checks: Checks
+    posterior: jax.Array | None
+    """(d): the probability of outcome 1 after the trial's outcome, if described."""
+    states: dict[str, jax.Array]
+    """The learner's own quantities by column, if described."""
+
+    @property
+    def healthy(self) -> jax.Array:
+        return reduce(lambda a, b: a & b, self.checks)
+
+
+def _counting_if(counts: jax.Array | None, tree: Any) -> Any:
+    """The same values, with no derivative unless `counts`. Masking a result would let 0 × NaN through."""
+    if counts is None:
+        return tree
+    return jax.tree.map(lambda x: jnp.where(counts, x, jax.lax.stop_gradient(x)), tree)
+
+
+def _log_choice(
+    model: Model, values: Values, prediction: jax.Array, rewards: jax.Array, memory: Any
+) -> jax.Array:
+    """ln P of each of m options (35)–(37)."""
+    if model.response is None:
+        return jnp.zeros(0)
+    prospects = Prospects(model.options.chances(prediction), rewards, memory)
+    utilities = utilities_of(model.response, values, prospects)
+    if len(utilities) > 2:
+        return jax.nn.log_softmax(utilities)
+    # For two options, one exponential serves both.
+    lead = utilities[1] - utilities[0]
+    ahead = lead > 0
+    best = -jnp.log1p(jnp.exp(jnp.where(ahead, -lead, lead)))
+    return jnp.stack([jnp.where(ahead, best - lead, best), jnp.where(ahead, best, best + lead)])
+
+
+def _step(
+    model: Model, given_values: tuple, described: bool, carried: tuple, given: tuple
+) -> tuple[tuple, tuple]:
+    """One trial: predict, choose, see, update."""
+    (trial, by_arm, present, environment), learner, response = given, model.learner, model.response
+    (values, arranged), (before, memory) = _counting_if(present, (given_values, carried))
+    trial = trial._replace(outcomes=jnp.stack(by_arm[0]), seen=jnp.stack(by_arm[1]))
+    arms, offer = model.options.arms, Offer(trial.interval, trial.rewards)
+    belief, prediction = prediction_of(learner, arranged, before, offer, arms)
+    if environment is not None:
+        log_choice = _log_choice(model, values, prediction.probability, offer.rewards, memory)
+        choice = draw_choices(jnp.exp(log_choice), environment.uniform)
+        chosen = environment.responds * jax.nn.one_hot(choice, model.options.count, dtype=float)
+        seen = environment.shown[choice].astype(float)
+        trial = trial._replace(chosen=chosen, outcomes=seen * environment.outcomes, seen=seen)
+    belief, remembered = alike(learner, before, learner.update(arranged, belief, trial)), memory
+    if response and response.update:
+        remembered = alike(response, memory, response.update(values, memory, trial))
+
+    finite = jnp.isfinite(sum(jnp.sum(leaf) for leaf in jax.tree.leaves(belief)))
+    own = jnp.all(learner.healthy(arranged, belief)) if learner.healthy else True
+    posterior, states = None, {}
+    if described:
+        at_once = offer._replace(interval=jnp.zeros_like(offer.interval))
+        posterior = prediction_of(learner, arranged, belief, at_once, arms)[1].probability
+        states = description_of(learner, arranged, belief, arms)
+    return (belief, remembered), (prediction, memory, trial, finite, own, posterior, states)
+
+
+def _score(model: Model, values: Values, prediction: Prediction, memory: Any, trial: Trial) -> tuple:
+    """One trial's choice probabilities, log likelihood, and whether the response gave numbers."""
+    counts = trial.seen.any() if model.fits_outcomes else trial.chosen.any()
+    values, prediction, memory = _counting_if(counts, (values, prediction, memory))
+    log_choice = _log_choice(model, values, prediction.probability, trial.rewards, memory)
+    if model.fits_outcomes:
+        chance = jnp.where(trial.outcomes == 1, prediction.probability, prediction.complement)
+        terms = jnp.log(jnp.where(trial.seen == 1, chance, 1.0))
+    else:
+        terms = jnp.where(trial.chosen == 1, log_choice, 0.0)
+    return jnp.exp(log_choice), terms.sum(), ~(jnp.isnan(log_choice).any() & trial.chosen.any())
+
+
+def _run_sequence(
+    model: Model, values: Values, described: bool, trials: Trials, environment: Environment | None
+) -> Trace:
+    options, response, seen = model.options, model.response, ~jnp.isnan(trials.outcomes)
+    chosen = trials.choices[:, None] == jnp.arange(options.count)
+    outcomes = jnp.where(seen, trials.outcomes, 0.0)
+    recorded = Trial(
+        *(jnp.asarray(x, float) for x in (trials.intervals, trials.rewards, chosen, outcomes, seen))
+    )
+    first = (
+        model.learner.start(values, options.arms),
+        response.start(values, options.count) if response and response.start else None,
+    )
+    arranged = model.learner.arrange(values) if model.learner.arrange else values
+    # With an array for each arm, XLA reads a batch of datasets' outcomes as one vector.
+    by_arm = (list(recorded.outcomes.T), list(recorded.seen.T))
+    # A gradient recomputes each step, which beats storing it.
+    step = jax.checkpoint(partial(_step, model, (values, arranged), described), prevent_cse=False)
+    _, steps = jax.lax.scan(step, as_carried(first), (recorded, by_arm, trials.present, environment))
+    prediction, memory, trial, finite, own, posterior, states = steps
+    trial = recorded if environment is None else trial
+    # No later trial depends on a score, so all are computed at once.
+    choosing, terms, responded = jax.vmap(partial(_score, model, values))(prediction, memory, trial)
+    probable = (jnp.abs(prediction.probability - 0.5) <= 0.5 + ROUNDING).all(axis=1)
+    checks = Checks(probable, responded, jnp.isfinite(terms), finite, own)
+    if trials.present is not None:
+        checks = Checks(*(check | ~trials.present for check in checks))
+    return Trace(prediction, choosing, trial, terms, checks, posterior, states)
+
+
+def run(
+    model: Model,
+    values: Values,
+    trials: Trials,
+    environment: Environment | None = None,
+    described: bool = False,
+) -> Trace:
+    """Run one dataset, whose arrays lack the axis N. Each sequence starts with fresh beliefs."""
+    return jax.vmap(partial(_run_sequence, model, values, described))(trials, environment)
+
+
+def log_likelihood(model: Model, values: Values, trials: Trials) -> jax.Array:
+    """Of one dataset, or −∞ if the model breaks down."""
+    trace = run(model, values, trials)
+    return jnp.where(trace.healthy.all(), trace.log_likelihood.sum(), -jnp.inf)
