@@ -10,7 +10,7 @@ from rich.console import Console
 from typer import Argument, Exit, Option
 
 from ghbf.errors import InputError
-from ghbf.results.audit import find_problems, lineage, locate, unrecorded
+from ghbf.results.audit import archive_of, find_problems, lineage, locate
 from ghbf.results.folder import Folder
 
 
@@ -26,14 +26,14 @@ def audit(
 ) -> None:
     """Check a results folder against its records. The exit status is 1 on any mismatch."""
     folder = Folder(directory)
-    problems, paths = find_problems(folder), set(folder.recorded())
+    problems, paths = find_problems(folder), set(folder.records())
     if file:
         tree, paths = lineage(folder, locate(folder, file), problems)
         Console().print(tree)
         records = {f"provenance/{path}.json" for path in paths}
         problems = {path: problem for path, problem in problems.items() if path in paths | records}
     else:
-        for path in unrecorded(folder):
+        for path in folder.unrecorded():
             print(f"{path}: not written by ghbf, so not checked")
     if recompute:
         for path, difference in _recompute(folder, paths, archive).items():
@@ -48,23 +48,38 @@ def audit(
         raise Exit(1)
 
 
-def _command(folder: Folder, tables: list[str], archive: Path | None) -> list[str]:
-    """The arguments that make these tables again, from what the folder holds."""
-    if folder.kind() != "run":
-        from ghbf.study import storage
+def _study_arguments(folder: Folder) -> list[str]:
+    trials, report = folder.record("inputs/trials.csv"), folder.record("report.html")
+    if not (trials and report):
+        raise InputError("The records of inputs/trials.csv and report.html are needed, and one is missing.")
+    config, columns = dict(report.origin.config), trials.origin.config["columns"]
+    names = [(option, name) for option in ("model", "response") for name in config.pop(f"{option}s")]
+    if lost := [name for _, name in names if name.endswith(".txt")]:
+        raise InputError(
+            f"{Path(lost[0]).stem} was given as a Python object, so it cannot be run from here. "
+            "Give a model as a .py file to make its study recomputable."
+        )
+    wanted = {
+        "--hierarchical": config.pop("hierarchical", False),
+        "--population=inputs/population.yaml": folder.kind() == "recover",
+        "--reset-on=sequence": "sequence" in columns,
+        "--column=interval=interval": "interval" in columns,
+    }
+    words = [f"--{option.replace('_', '-')}={value}" for option, value in [*names, *config.items()]]
+    return [
+        "inputs/trials.csv",
+        "--priors=inputs/priors.yaml",
+        *words,
+        *(w for w, needed in wanted.items() if needed),
+    ]
 
-        return storage.arguments(folder)
-    arguments = ["run", *tables, "--config", "config.yaml"]
-    records = filter(None, map(folder.record, folder.recorded()))
-    outside = next((path for record in records for path in record.origin.external_inputs), None)
-    if outside:
-        archive = archive or Path(outside).parents[1]
-        if not archive.is_dir():
-            raise InputError(
-                f"These results used the archive at {archive}. Say where it is now with --archive."
-            )
-        arguments += ["--archive", str(archive.absolute())]
-    return arguments
+
+def _command(folder: Folder, tables: list[str], archive: Path | None) -> list[str]:
+    """The arguments that make these tables again, from within the folder."""
+    if folder.kind() != "run":
+        return [folder.kind(), *_study_arguments(folder)]
+    archive = archive_of(folder, archive)
+    return ["run", *tables, "--config", "config.yaml", *(["--archive", str(archive)] if archive else [])]
 
 
 def _recompute(folder: Folder, paths: set[str], archive: Path | None) -> dict[str, str]:
@@ -77,10 +92,14 @@ def _recompute(folder: Folder, paths: set[str], archive: Path | None) -> dict[st
         f"Recomputing {len(tables)} tables. Numbers must agree to {TOLERANCE:g}, absolute plus relative.",
         flush=True,
     )
+    if not (sampled := folder.version() > 1 or folder.kind() != "fit"):
+        print("This study is of format 1, whose draws cannot be repeated. Sampled columns are not compared.")
     with tempfile.TemporaryDirectory() as scratch:
         command = [sys.executable, "-P", "-m", "ghbf", *_command(folder, tables, archive), "--out", scratch]
         if subprocess.run(command, cwd=folder.root, stdout=sys.stderr, check=False).returncode:
             raise InputError("The fresh run failed, for the reason above, so nothing was compared.")
         return {
-            path: found for path in tables if (found := difference(folder.root / path, Path(scratch, path)))
+            path: found
+            for path in tables
+            if (found := difference(folder.root / path, Path(scratch, path), sampled))
         }

@@ -8,15 +8,15 @@ from rich.text import Text
 from rich.tree import Tree
 
 from ghbf.errors import InputError
-from ghbf.results.folder import CRATE, MARKER, Folder, Record
+from ghbf.results.folder import CRATE, Folder, Record, read_json
 
 
 def _listed(folder: Folder) -> dict[str, str] | None:
     """The checksums that the crate lists, or None if it is absent or unreadable."""
     try:
-        graph = json.loads((folder.root / CRATE).read_text())["@graph"]
+        graph = read_json(folder.root / CRATE)["@graph"]
         return {entity["name"]: entity["sha256"] for entity in graph if "sha256" in entity}
-    except (OSError, ValueError, KeyError, TypeError):
+    except (KeyError, TypeError):
         return None
 
 
@@ -25,7 +25,7 @@ def find_problems(folder: Folder) -> dict[str, str]:
     folder.kind()
     listed = _listed(folder)
     problems = {} if listed else {CRATE: "missing: it is absent or unreadable, as after an unfinished run"}
-    records = {path: record for path in folder.recorded() if (record := folder.record(path))}
+    records = folder.records()
     expected = {path: record.sha256 for path, record in records.items()}
     actual = folder.checksums({*expected, *(listed or ())})
     for path, sha256 in [*expected.items(), *(listed or {}).items()]:
@@ -47,19 +47,20 @@ def find_problems(folder: Folder) -> dict[str, str]:
     return dict(sorted((stale | problems).items()))
 
 
-def unrecorded(folder: Folder) -> list[str]:
-    """Visible files that ghbf did not write. They are no fault, and nothing vouches for them."""
-    known = {*folder.recorded(), MARKER, CRATE, "README.md"}
-    paths = (file.relative_to(folder.root) for file in folder.root.rglob("*") if file.is_file())
-    visible = (
-        p for p in paths if p.parts[0] not in ("provenance", "logs") and all(x[0] != "." for x in p.parts)
-    )
-    return sorted(path.as_posix() for path in visible if path.as_posix() not in known)
+def archive_of(folder: Folder, moved_to: Path | None = None) -> Path | None:
+    """Where the authors' archive is, if a run's results were made from it."""
+    outside = (path for record in folder.records().values() for path in record.origin.external_inputs)
+    if not (first := next(outside, None)):
+        return None
+    archive = moved_to or Path(first).parents[1]
+    if not archive.is_dir():
+        raise InputError(f"These results used the archive at {archive}. Say where it is now with --archive.")
+    return archive.absolute()
 
 
 def locate(folder: Folder, file: Path) -> str:
     """The recorded path of a file given relative to the folder, or to the current one."""
-    recorded = {(folder.root / path).resolve(): path for path in folder.recorded()}
+    recorded = {(folder.root / path).resolve(): path for path in folder.records()}
     for candidate in (folder.root / file, file):
         if candidate.resolve() in recorded:
             return recorded[candidate.resolve()]
@@ -73,7 +74,7 @@ def _facts(record: Record) -> list[str]:
         f"sha256 {record.sha256}",
         f"rule {origin.rule}, at {record.created}, on {origin.device}, {record.platform}",
         f"code ghbf {code['version']}, commit {code['commit'] or 'unknown'}{state}",
-        f"seed {origin.seed}",
+        *([] if origin.seed is None else [f"seed {origin.seed}"]),
         f"config {json.dumps(origin.config, ensure_ascii=False)}",
         *(f"outside file {path}, sha256 {sha256}" for path, sha256 in origin.external_inputs.items()),
     ]

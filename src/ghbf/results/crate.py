@@ -43,18 +43,20 @@ def write_crate(folder: Folder) -> None:
     paper = "A Hierarchical Bayesian Model for Inferring and Decision Making in Multi-Dimensional Volatile Binary Environments"  # noqa: E501
     crate.root_dataset["citation"] = context(_PAPER, "ScholarlyArticle", name=paper)
     file(MARKER)
-    records = {path: folder.record(path) for path in folder.recorded() if (folder.root / path).is_file()}
+    records = {path: record for path, record in folder.records().items() if (folder.root / path).is_file()}
     files = {path: file(path) for path in records}
     actions = {}
     for path, record in records.items():
-        if record is None:
-            continue
         files[path]["subjectOf"] = file(f"provenance/{path}.json")
         origin = record.origin
         identifier = f"#{origin.rule}-{digest([origin.fingerprint, origin.config, origin.inputs])[:16]}"
         if identifier not in actions:
             release = record.code["commit"] or record.code["version"]
-            software = context(f"#ghbf-{release}", "SoftwareApplication", name="ghbf", version=release)
+            # RO-Crate asks for a URL. The project has no site, so this is its package URL.
+            url = f"pkg:generic/ghbf@{release}"
+            software = context(
+                f"#ghbf-{release}", "SoftwareApplication", name="ghbf", version=release, url=url
+            )
             actions[identifier] = context(
                 identifier, "CreateAction", name=origin.rule, endTime=record.created
             )
@@ -63,6 +65,6 @@ def write_crate(folder: Folder) -> None:
                 actions[identifier]["object"] = used
         actions[identifier].append_to("result", files[path])
     crate.root_dataset["mentions"] = list(actions.values())
-    with folder.workspace(CRATE) as space:
+    with folder.workspace() as space:
         crate.metadata.write(space)
         (space / CRATE).replace(folder.root / CRATE)

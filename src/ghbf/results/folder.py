@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import os
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +17,7 @@ from filelock import FileLock, Timeout
 from ghbf.errors import InputError
 from ghbf.results.environment import environment
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MARKER = "ghbf.json"
 CRATE = "ro-crate-metadata.json"
 
@@ -28,6 +30,14 @@ def checksum(path: Path) -> str:
 def digest(value: Any) -> str:
     """The SHA-256 of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+
+
+def read_json(path: Path) -> Any:
+    """What a file holds, or None if it is absent or is not JSON."""
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return None
 
 
 def write_json(value: Any, path: Path) -> None:
@@ -51,7 +61,10 @@ class Origin:
     """Checksums of files outside it."""
     device: str = "cpu"
     fingerprint: str = ""
-    """A digest of the settings, code and ancestors of a workflow job. A new one means a stale result."""
+    """A digest of a workflow job's settings and code."""
+    wildcards: dict[str, str] | None = None
+    """Which job of the rule it was. Format 1 lacks them."""
+    log: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,51 +80,64 @@ class Record:
 class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
-        self.scratch = self.root / ".scratch"
+        self.scratch = self.root / ".ghbf-scratch"
         self._lock = FileLock(self.root / ".lock")
+
+    def _marker(self) -> tuple[int, str]:
+        match read_json(self.root / MARKER):
+            case {"format_version": int(version), "kind": str(kind)} if version <= FORMAT_VERSION:
+                return version, kind
+            case {"format_version": int(version)} if version > FORMAT_VERSION:
+                raise InputError(f"{self.root} has format version {version}. Upgrade ghbf to open it.")
+        raise InputError(f"{self.root} is not a ghbf results folder: it has no readable {MARKER}.")
+
+    def version(self) -> int:
+        return self._marker()[0]
 
     def kind(self) -> str:
         """The command that made this folder: 'run', 'fit' or 'recover'."""
-        try:
-            marker = json.loads((self.root / MARKER).read_text())
-            newer, kind = marker["format_version"] > FORMAT_VERSION, marker["kind"]
-        except (OSError, ValueError, KeyError, TypeError):
-            raise InputError(
-                f"{self.root} is not a ghbf results folder: it has no readable {MARKER}."
-            ) from None
-        if newer:
-            raise InputError(
-                f"{self.root} has format version {marker['format_version']}. Upgrade ghbf to open it."
-            )
-        return kind
+        return self._marker()[1]
 
-    def claim(self, kind: str) -> None:
-        """Create the folder, or reopen one of this kind, and lock it until the process ends."""
+    def check(self, kind: str) -> None:
+        """Refuse a folder that is neither new nor of this kind. Nothing is written."""
+        if os.path.exists(self.root / MARKER):  # noqa: PTH110  (Path.exists raises where access is denied)
+            if self.kind() != kind:
+                raise InputError(f"{self.root} holds results of 'ghbf {self.kind()}'. Choose another --out.")
+        elif any(path.name != "README.md" and path.name[0] != "." for path in self.root.glob("*")):
+            raise InputError(
+                f"{self.root} holds files that ghbf did not write. Give --out a new or empty folder."
+            )
+
+    def mark(self, kind: str) -> None:
+        """Say that the folder is now in the current format."""
+        write_json({"format_version": FORMAT_VERSION, "kind": kind}, self.root / MARKER)
+
+    def _acquire(self) -> None:
         try:
-            if (self.root / MARKER).exists():
-                if self.kind() != kind:
-                    raise InputError(
-                        f"{self.root} holds results of 'ghbf {self.kind()}'. Choose another --out."
-                    )
-            elif any(path.name != "README.md" and path.name[0] != "." for path in self.root.glob("*")):
-                raise InputError(
-                    f"{self.root} holds files that ghbf did not write. Give --out a new or empty folder."
-                )
-            self.root.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
         except Timeout:
             raise InputError(
                 f"Another run is working in {self.root}. Wait for it, or choose another --out."
             ) from None
-        except OSError as error:
-            raise InputError(
-                f"Cannot write to {self.root}: {error.strerror}. Choose another --out."
-            ) from None
-        if not (self.root / MARKER).exists():
-            write_json({"format_version": FORMAT_VERSION, "kind": kind}, self.root / MARKER)
-        for lock in self.scratch.glob("*.lock"):
-            with FileLock(lock):  # A job that outlived a killed run finishes before this run looks around.
-                pass
+
+    def check_idle(self) -> None:
+        with self.writing():
+            if Path(self._lock.lock_file).exists():
+                self._acquire()
+                self._lock.release()
+
+    def claim(self, kind: str) -> None:
+        """Create the folder, or reopen one of this kind, and lock it until `release` or the process's end."""
+        self.check(kind)
+        with self.writing():
+            self.root.mkdir(parents=True, exist_ok=True)
+            self._acquire()
+            if not (self.root / MARKER).exists():
+                self.mark(kind)
+
+    def release(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self._lock.release()
 
     @contextmanager
     def claimed(self, kind: str) -> Iterator["Folder"]:
@@ -119,17 +145,24 @@ class Folder:
         try:
             yield self
         finally:
-            self._lock.release()
+            self.release()
 
     @contextmanager
-    def workspace(self, name: str) -> Iterator[Path]:
+    def writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to {error.filename2 or error.filename or self.root}: {error.strerror}. "
+                "Correct that, or choose another --out."
+            ) from None
+
+    @contextmanager
+    def workspace(self) -> Iterator[Path]:
         """An empty folder in which one job writes its files until they are whole."""
-        space = self.scratch / digest(name)[:16]
-        with FileLock(space.with_suffix(".lock")):
-            shutil.rmtree(space, ignore_errors=True)
-            space.mkdir(parents=True)
-            yield space
-            shutil.rmtree(space)
+        self.scratch.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.scratch) as space:
+            yield Path(space)
 
     def publish(self, files: Mapping[str, Path], origin: Origin) -> None:
         """Move finished files to their paths in the folder. Records go first, so no file lacks one."""
@@ -144,20 +177,57 @@ class Folder:
     def record_file(self, path: str) -> Path:
         return self.root / "provenance" / f"{path}.json"
 
-    def recorded(self) -> list[str]:
-        """The path of every file that has a record."""
-        records = self.root / "provenance"
-        return sorted(
-            file.relative_to(records).as_posix().removesuffix(".json") for file in records.rglob("*.json")
+    def records(self) -> dict[str, Record]:
+        """Every readable record, by its file's path. Anything else under provenance/ is not ours to touch."""
+        home = self.root / "provenance"
+        paths = sorted(
+            file.relative_to(home).as_posix().removesuffix(".json") for file in home.rglob("*.json")
         )
+        return {path: record for path in paths if (record := self.record(path))}
 
     def record(self, path: str) -> Record | None:
         """A file's record; None if it is absent or unreadable."""
-        try:
-            fields = json.loads(self.record_file(path).read_text())
+        with suppress(KeyError, TypeError):
+            fields = read_json(self.record_file(path))
             return Record(**fields | {"origin": Origin(**fields["origin"])})
-        except (OSError, ValueError, KeyError, TypeError):
-            return None
+        return None
+
+    def unrecorded(self) -> list[str]:
+        """Visible files with no readable record. They are no fault, and nothing vouches for them."""
+        known = {*self.records(), MARKER, CRATE, "README.md"}
+        tops = [path for path in self.root.glob("[!.]*") if path.name not in ("provenance", "logs")]
+        files = (file for top in tops for file in [top, *top.rglob("[!.]*")] if file.is_file())
+        return sorted({file.relative_to(self.root).as_posix() for file in files} - known)
+
+    def protect(self, paths: Iterable[str]) -> None:
+        """Refuse to go on if writing these paths would replace a file that ghbf did not write."""
+        for path in paths:
+            if (self.root / path).exists() and not self.record_file(path).exists():
+                raise InputError(
+                    f"{self.root / path} has no record, so ghbf will not replace it. Move it away."
+                )
+
+    def replace_with(self, new: "Folder") -> None:
+        """Swap every recorded file for those of a finished folder in a workspace: all of them, or none."""
+
+        def own(folder: Folder) -> list[str]:
+            paths = [path for result in folder.records() for path in (result, f"provenance/{result}.json")]
+            return [path for path in (CRATE, *paths) if (folder.root / path).exists()]
+
+        self.protect(new.records())
+        old, kept, done = list(self.records()), new.root / ".replaced", []
+        moves = [(self.root / path, kept / path) for path in own(self)]
+        moves += [(new.root / path, self.root / path) for path in (*reversed(own(new)), MARKER)]
+        try:
+            for source, target in moves:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                source.replace(target)
+                done.append((source, target))
+        except BaseException:
+            for source, target in reversed(done):
+                target.replace(source)
+            raise
+        self.discard(path for path in old if not self.record_file(path).exists())
 
     def checksums(self, paths: Iterable[str]) -> dict[str, str]:
         """The checksums of those of the files that exist."""

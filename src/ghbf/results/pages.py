@@ -1,13 +1,11 @@
 """Rendering a template. Everything put into a page is escaped."""
 
 import base64
-import io
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
 from ghbf.results.environment import code_version
 
@@ -23,14 +21,12 @@ def significant(value: float) -> str:
     return "–" if pd.isna(value) else f"{value:.3g}".replace("-", "−")
 
 
-def embedded(image: Path | Figure) -> str:
-    """A PNG file or a figure, as the `src` of an image."""
-    if isinstance(image, Path):
-        content = image.read_bytes()
-    else:
-        image.savefig(buffer := io.BytesIO(), format="png", dpi=150)
-        content = buffer.getvalue()
-    return "data:image/png;base64," + base64.b64encode(content).decode()
+def embedded(image: Path | bytes) -> str:
+    """A PNG, as the `src` of an image."""
+    return (
+        "data:image/png;base64,"
+        + base64.b64encode(image.read_bytes() if isinstance(image, Path) else image).decode()
+    )
 
 
 def render(package: str, template: str, **values: Any) -> str:

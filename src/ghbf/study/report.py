@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-import matplotlib.pyplot as plt
+import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
 from ghbf.base.status import MEANING, OK, tally
 from ghbf.results.pages import embedded, render
+from ghbf.results.style import as_png
 from ghbf.results.tables import AVERAGE, model_names, ok_rows
 from ghbf.study import plots as plots
 from ghbf.task.options import Options
@@ -18,8 +19,7 @@ DECISIVE_EXCEEDANCE = 0.95
 
 
 def _picture(figure: Figure) -> str:
-    plt.close(figure)
-    return embedded(figure)
+    return embedded(as_png(figure, 150))
 
 
 def _named(table: pd.DataFrame) -> pd.DataFrame:
@@ -113,7 +113,7 @@ def _recovery_values(results: dict[str, Any]) -> dict[str, Any]:
 
 def study_report(kind: str, options: Options, config: dict[str, Any], results: dict[str, Any]) -> str:
     """`results` holds a result's fields by name. The caller's Matplotlib settings are left as they were."""
-    with plt.rc_context():
+    with matplotlib.rc_context():
         values = _fit_values(options, results) if kind == "fit" else _recovery_values(results)
     return render(
         "ghbf.study",

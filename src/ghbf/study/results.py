@@ -1,6 +1,7 @@
 """What `fit` and `recover` return. docs/results.md describes the tables."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from ghbf.results.folder import Folder
-from ghbf.study.storage import Inputs, store
+from ghbf.study.request import Study
+from ghbf.study.storage import make_room, store
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -17,16 +19,18 @@ class _Result:
     notes: Sequence[str]
     """What was read, and what was assumed."""
     warnings: Sequence[str]
-    _inputs: Inputs = field(repr=False)
+    _study: Study = field(repr=False)
     _kind: ClassVar[str]
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the tables, the report and their provenance, as the command does."""
         with Folder(Path(folder)).claimed(self._kind) as claimed:
+            if replaced := make_room(claimed, self._study):
+                warnings.warn(replaced, stacklevel=2)
             self._store(claimed)
 
     def _store(self, folder: Folder) -> None:
-        store(folder, self._inputs, {name: value for name, value in vars(self).items() if name[0] != "_"})
+        store(folder, self._study, vars(self))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
