@@ -24,7 +24,10 @@ def trials():
 
 
 def test_the_public_interface():
-    assert ghbf.__all__ == ["FitResult", "InputError", "RecoveryResult", "fit", "recover", "simulate"]
+    assert ghbf.__all__ == [
+        *("FitResult", "InputError", "Learner", "Parameter", "RecoveryResult", "Response"),
+        *("fit", "recover", "simulate"),
+    ]
     assert all(getattr(ghbf, name) for name in ghbf.__all__)
 
 
@@ -104,6 +107,33 @@ def test_miscoded_trials_are_warned_of(trials, change, warning):
     assert not ghbf.fit(trials, **QUICK).warnings
     with pytest.warns(UserWarning, match=warning):
         ghbf.fit(change(trials), **QUICK)
+
+
+def test_the_coding_is_checked_under_the_users_priors(trials):
+    """With no learning, inverting the outcomes can change nothing."""
+    options = QUICK | {"models": "vkf", "priors": {"rw": {"learning_rate": {"fixed": 0}}}}
+    said = ghbf.fit(trials.assign(outcome_1=1 - trials["outcome_1"]), **options).warnings
+    assert not any("with the outcomes inverted." in warning for warning in said)
+
+
+def test_the_order_of_subjects_changes_no_draw(trials):
+    options = QUICK | {"held_out": 0.25}
+    backwards = trials.sort_values("subject", ascending=False, kind="stable")
+    one, other = ghbf.fit(trials, **options), ghbf.fit(backwards, **options)
+    for name in ("diagnostics", "predictions"):
+        pd.testing.assert_frame_equal(
+            *(getattr(result, name).set_index(["subject", "model"]).sort_index() for result in (one, other))
+        )
+
+
+def test_a_closed_end_of_a_range_can_be_fixed(trials):
+    def evidence(response, **fixed):
+        priors = {"bet": {name: {"fixed": value} for name, value in fixed.items()}}
+        return ghbf.fit(trials, responses=response, priors=priors, **QUICK).fits["log_evidence"]
+
+    assert_allclose(evidence("bet+lapse", lapse=0), evidence("bet"), equal_nan=False)
+    assert_allclose(evidence("bet+lapse", lapse=1), 255 * np.log(0.5))
+    assert_allclose(evidence("bet", inverse_temperature=0), 255 * np.log(0.5))
 
 
 def test_a_group_prior_that_collapses_is_warned_of(trials):

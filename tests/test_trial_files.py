@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 from ghbf import InputError
 from ghbf.base import limits
+from ghbf.models.catalogue import find_response
 from ghbf.results.tables import read_table, write_table
 from ghbf.study.request import as_reading, observe
 
@@ -29,7 +30,7 @@ def read(tmp_path):
         files = [tmp_path / f"p{index}.csv" for index in range(len(texts))]
         for file, text in zip(files, texts, strict=True):
             file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return observe(files, as_reading(columns, recode, reset_on), responses)
+        return observe(files, as_reading(columns, recode, reset_on), list(map(find_response, responses)))
 
     return read
 

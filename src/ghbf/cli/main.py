@@ -1,10 +1,15 @@
 """The `ghbf` command. Each subcommand imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import os
+import shutil
 import sys
+import tempfile
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
+from platformdirs import user_cache_path
 
 from ghbf.cli.audit import audit
 from ghbf.cli.run import run
@@ -22,6 +27,16 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
+def _lend_a_home() -> None:
+    """Snakemake and Matplotlib need a cache. Where the user's cannot be written, they get a passing one."""
+    try:
+        user_cache_path().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=user_cache_path()).close()
+    except OSError:
+        atexit.register(shutil.rmtree, home := tempfile.mkdtemp(), ignore_errors=True)
+        os.environ.update(XDG_CACHE_HOME=home, MPLCONFIGDIR=home)
+
+
 @app.callback()
 def _options(
     _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
@@ -30,6 +45,7 @@ def _options(
 
 
 def main() -> None:
+    _lend_a_home()
     try:
         app(prog_name="ghbf")
     except InputError as error:

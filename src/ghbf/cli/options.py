@@ -15,15 +15,17 @@ Design = Annotated[
     ),
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="The results folder.")]
+LEARNERS = "ghbf, ghbf_independent, rw, hgf, vkf, or your own .py file."
 Models = Annotated[
     list[str] | None,
     Option(
         "--model",
         metavar="NAME",
-        help="ghbf, ghbf_independent, rw, hgf or vkf. Repeatable. Default: ghbf and rw.",
+        help=f"{LEARNERS} Repeatable. Default: ghbf and rw.",
     ),
 ]
-_RESPONSES = "bet (the default with one outcome), bet_additive or choose_arm, with optional +lapse and +bias."
+_RESPONSES = "bet (the default with one outcome), bet_additive, choose_arm or your own .py file, "
+_RESPONSES += "with optional +lapse and +bias."
 Response = Annotated[str | None, Option(metavar="NAME", help=_RESPONSES)]
 Responses = Annotated[
     list[str] | None, Option("--response", metavar="NAME", help=f"{_RESPONSES} Repeatable.")
@@ -44,6 +46,10 @@ ResetOn = Annotated[
 ]
 Priors = Annotated[
     Path | None, Option(metavar="FILE", help="A YAML file of priors that replace the defaults.")
+]
+Feedback = Annotated[
+    str,
+    Option(metavar="KIND", help="What a choice shows: as in the 'design', the 'chosen' arm, or 'all' arms."),
 ]
 Starts = Annotated[int, Option(help="Starts for each fit: the prior mean, then draws from the prior.")]
 Seed = Annotated[int, Option(help="Seeds everything that is drawn.")]

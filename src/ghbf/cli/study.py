@@ -1,5 +1,7 @@
 """`ghbf fit`, `ghbf simulate` and `ghbf recover`."""
 
+import shlex
+import tempfile
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -14,31 +16,29 @@ from ghbf.results.folder import Folder
 from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, Progress
 
 if TYPE_CHECKING:
+    from ghbf.study.request import Study
     from ghbf.study.results import FitResult, RecoveryResult
-    from ghbf.study.storage import Inputs
-
-
-def _start_jax() -> None:
-    from ghbf.numerics.devices import keep_compiled_code, use_device
-
-    use_device("cpu")
-    keep_compiled_code()
 
 
 def _work(
     kind: str,
     out: Path,
-    inputs: "Inputs",
-    compute: Callable[["Inputs", Progress], "FitResult | RecoveryResult"],
+    study: "Study",
+    compute: Callable[["Study", Progress], "FitResult | RecoveryResult"],
     shown: str,
 ) -> None:
     """Claim the folder before the work, so that a wrong one costs no time. `shown` is the table to print."""
-    with Folder(out).claimed(kind) as folder:
-        print("\n".join(inputs.observed.notes), flush=True)
-        result = compute(inputs, tell)
+    from ghbf.numerics.devices import on_device
+    from ghbf.study.storage import make_room
+
+    with Folder(out).claimed(kind) as folder, on_device("cpu"):
+        if replaced := make_room(folder, study):
+            tell(replaced)
+        print("\n".join(study.observed.notes), flush=True)
+        result = compute(study, tell)
         tell("Writing the tables and the report")
         result._store(folder)
-    for note in result.notes[len(inputs.observed.notes) :]:
+    for note in result.notes[len(study.observed.notes) :]:
         print(note)
     table = getattr(result, shown).drop(
         columns=["exceedance", "omnibus_risk", "width_ratio"], errors="ignore"
@@ -72,9 +72,8 @@ def fit(
     from ghbf.study.analysis import run_study
     from ghbf.study.request import as_reading, for_fitting
 
-    _start_jax()
     reading = as_reading(**how_to_read(columns, recodes, reset_on))
-    inputs = for_fitting(
+    study = for_fitting(
         files,
         reading,
         models or DEFAULT_MODELS,
@@ -86,26 +85,26 @@ def fit(
         draws=draws,
         seed=seed,
     )
-    _work("fit", out, inputs, run_study, "group")
+    _work("fit", out, study, run_study, "group")
 
 
 def simulate(
     out: Annotated[Path, Option(metavar="FILE", help="A new CSV file.")],
     files: options.Design = None,
-    model: Annotated[str, Option(metavar="NAME", help="ghbf, ghbf_independent, rw, hgf or vkf.")] = "rw",
+    model: Annotated[str, Option(metavar="NAME", help=options.LEARNERS)] = "rw",
     response: options.Response = None,
     subjects: Annotated[int, Option(help="How many to draw from the priors.")] = 20,
     columns: options.Columns = None,
     recodes: options.Recodes = None,
     reset_on: options.ResetOn = None,
     priors: options.Priors = None,
+    feedback: options.Feedback = DEFAULTS.feedback,
     seed: options.Seed = DEFAULTS.seed,
 ) -> None:
     """Write the trials of simulated subjects, for `ghbf fit` to read."""
     from ghbf.results.tables import write_table
     from ghbf.study import api
 
-    _start_jax()
     if out.exists():
         raise InputError(f"{out} exists. Remove it, or choose another --out.")
     with warnings.catch_warnings(record=True) as caught:
@@ -116,6 +115,7 @@ def simulate(
             response=response,
             subjects=subjects,
             priors=priors,
+            feedback=feedback,
             seed=seed,
             **reading,
         )
@@ -123,11 +123,13 @@ def simulate(
         tell(f"Warning: {warning.message}")
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        write_table(table, out)
+        with tempfile.TemporaryDirectory(dir=out.parent, prefix=".ghbf-") as space:
+            write_table(table, Path(space, out.name))
+            Path(space, out.name).replace(out)
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from None
     needed = {
-        f" --response {response}": response,
+        f" --response {shlex.quote(response or 'choose_arm')}": response or feedback == "chosen",
         " --reset-on sequence": "sequence" in table,
         " --column interval=interval": "interval" in table,
     }
@@ -152,6 +154,7 @@ def recover(
         Path | None,
         Option(metavar="FILE", help="Draw subjects from these priors, such as a hierarchical fit's."),
     ] = None,
+    feedback: options.Feedback = DEFAULTS.feedback,
     starts: options.Starts = DEFAULTS.starts,
     seed: options.Seed = DEFAULTS.seed,
 ) -> None:
@@ -159,9 +162,8 @@ def recover(
     from ghbf.study.recovery import run_recovery
     from ghbf.study.request import as_reading, for_recovering
 
-    _start_jax()
     reading = as_reading(**how_to_read(columns, recodes, reset_on))
-    inputs = for_recovering(
+    study = for_recovering(
         files or None,
         reading,
         models or DEFAULT_MODELS,
@@ -169,7 +171,8 @@ def recover(
         priors,
         population,
         subjects=subjects,
+        feedback=feedback,
         starts=starts,
         seed=seed,
     )
-    _work("recover", out, inputs, run_recovery, "recovery")
+    _work("recover", out, study, run_recovery, "recovery")

@@ -7,14 +7,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ghbf.base.status import MEANING, OK
+from ghbf.inference.likelihood import Likelihood
+from ghbf.inference.vetting import vet
 from ghbf.results.tables import model_names
 from ghbf.study import checks
-from ghbf.study.candidates import candidates_for
 from ghbf.study.group import group_table
 from ghbf.study.held_out import held_out_table
+from ghbf.study.request import Study
 from ghbf.study.results import FitResult
 from ghbf.study.settings import Progress, StudySettings
-from ghbf.study.storage import Inputs
 from ghbf.study.subjects import Fitted, fit_from_starts, fit_subjects, subject_tables
 
 PRIOR_SCALES = {"prior_halved": 0.5, "prior_doubled": 2.0}
@@ -67,15 +68,15 @@ def _result_warnings(diagnostics: pd.DataFrame, sensitivity: pd.DataFrame) -> It
             )
 
 
-def run_study(inputs: Inputs, progress: Progress) -> FitResult:
-    observed, candidates, settings, _ = inputs
+def run_study(study: Study, progress: Progress) -> FitResult:
+    observed, candidates, settings, _, yardstick = study
     warnings = [*observed.warnings, *checks.scale_warnings(observed, candidates)]
-    if observed.has_choices:
+    for model, prior in candidates:
+        if model.sources:
+            warnings += vet(Likelihood(model, prior.layout, observed.trials), prior, *observed.labels)
+    if yardstick:
         progress("Checking the coding")
-        (rw,) = candidates_for(observed.options, ["rw"], [candidates[0].model.response], None)
-        warnings += checks.coding_warnings(
-            observed, next((c for c in candidates if c.name == rw.name), rw), settings
-        )
+        warnings += checks.coding_warnings(observed, yardstick, settings)
 
     parts, evidences, priors, unsettled = [], [], {}, []
     for number, candidate in enumerate(candidates, start=1):
@@ -114,5 +115,5 @@ def run_study(inputs: Inputs, progress: Progress) -> FitResult:
         priors=priors,
         notes=tuple(notes),
         warnings=tuple(warnings),
-        _inputs=inputs,
+        _study=study,
     )

@@ -6,13 +6,16 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ghbf.data.trials import Source
+from ghbf.models.catalogue import LearnerName, ResponseName
+from ghbf.numerics.devices import on_device
 from ghbf.study.analysis import run_study
 from ghbf.study.candidates import Priors
 from ghbf.study.recovery import run_recovery
 from ghbf.study.request import (
     Columns,
-    Names,
+    Learners,
     Recodes,
+    Responses,
     as_reading,
     for_fitting,
     for_recovering,
@@ -20,25 +23,24 @@ from ghbf.study.request import (
 )
 from ghbf.study.results import FitResult, RecoveryResult
 from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, Progress
-from ghbf.study.simulation import repeat_design, simulate_subjects, with_truth
-
-__all__ = ["FitResult", "RecoveryResult", "fit", "recover", "simulate"]
+from ghbf.study.simulation import build_world, simulate_subjects, with_truth
 
 
 def _warn(messages: Iterable[str]) -> None:
     for message in messages:
-        warnings.warn(message, stacklevel=3)
+        warnings.warn(message, stacklevel=4)
 
 
 def _quietly(message: str) -> None:
     """Show no progress."""
 
 
+@on_device("cpu")
 def fit(
     data: Source,
     *,
-    models: Names = DEFAULT_MODELS,
-    responses: Names | None = None,
+    models: Learners = DEFAULT_MODELS,
+    responses: Responses = None,
     columns: Columns = None,
     recode: Recodes = None,
     reset_on: str | None = None,
@@ -52,13 +54,14 @@ def fit(
 ) -> FitResult:
     """Fit every learner in `models`, with every response, to each subject of a DataFrame or of files.
 
+    A model or response is a built-in name, the path of a .py file, or a `Learner` or `Response`.
     `columns` maps a role to its column, as {"outcome_1": "green"}. `recode` maps a role's codes, as
     {"choice": {-1: 0}}. `priors` is a mapping or a YAML file. `held_out` is the share of later trials to
     predict, from fits of their own. `progress` is called with a line of text at each step: try `print`.
     Bad input raises InputError, and a fit that fails has a `status`.
     """
     reading = as_reading(columns, recode, reset_on)
-    inputs = for_fitting(
+    study = for_fitting(
         data,
         reading,
         models,
@@ -70,48 +73,54 @@ def fit(
         draws=draws,
         seed=seed,
     )
-    result = run_study(inputs, progress or _quietly)
+    result = run_study(study, progress or _quietly)
     _warn(result.warnings)
     return result
 
 
+@on_device("cpu")
 def simulate(
     design: Source | None = None,
     *,
-    model: str = "rw",
-    response: str | None = None,
+    model: LearnerName = "rw",
+    response: ResponseName | None = None,
     subjects: int = 20,
     columns: Columns = None,
     recode: Recodes = None,
     reset_on: str | None = None,
     priors: Priors = None,
+    feedback: str = DEFAULTS.feedback,
     seed: int = DEFAULTS.seed,
 ) -> pd.DataFrame:
     """Trials of subjects drawn from `priors`, with their parameters in columns `true_<parameter>`.
 
     They get the outcomes and rewards of the design's subjects in turn, or by default the paper's task.
+    `feedback` is what a choice shows: as in the 'design', the 'chosen' arm alone, or 'all' arms.
     The columns are named after their roles, and that of `reset_on` is named `sequence`.
     """
     reading = as_reading(columns, recode, reset_on)
-    observed, (candidate,), settings, _ = for_simulating(
-        design, reading, model, response, priors, subjects=subjects, seed=seed
+    observed, (candidate,), settings, *_ = for_simulating(
+        design, reading, [model], response, priors, subjects=subjects, seed=seed, feedback=feedback
     )
-    simulated = simulate_subjects(repeat_design(observed, settings.subjects), candidate, settings.seed)
-    _warn([*observed.warnings, *simulated.notes])
+    world = build_world(observed, settings)
+    simulated = simulate_subjects(world, candidate, settings.seed)
+    _warn([*observed.warnings, *world.notes, *simulated.notes])
     return with_truth(simulated, candidate)
 
 
+@on_device("cpu")
 def recover(
     design: Source | None = None,
     *,
-    models: Names = DEFAULT_MODELS,
-    responses: Names | None = None,
+    models: Learners = DEFAULT_MODELS,
+    responses: Responses = None,
     subjects: int = DEFAULTS.subjects,
     columns: Columns = None,
     recode: Recodes = None,
     reset_on: str | None = None,
     priors: Priors = None,
     population: Priors = None,
+    feedback: str = DEFAULTS.feedback,
     starts: int = DEFAULTS.starts,
     seed: int = DEFAULTS.seed,
     progress: Progress | None = None,
@@ -121,9 +130,18 @@ def recover(
     Subjects are drawn from `population`, which defaults to `priors`, and are fitted under `priors`.
     """
     reading = as_reading(columns, recode, reset_on)
-    inputs = for_recovering(
-        design, reading, models, responses, priors, population, subjects=subjects, starts=starts, seed=seed
+    study = for_recovering(
+        design,
+        reading,
+        models,
+        responses,
+        priors,
+        population,
+        subjects=subjects,
+        starts=starts,
+        seed=seed,
+        feedback=feedback,
     )
-    result = run_recovery(inputs, progress or _quietly)
+    result = run_recovery(study, progress or _quietly)
     _warn(result.warnings)
     return result

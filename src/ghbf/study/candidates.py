@@ -5,15 +5,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ghbf.base.settings import PriorSetting, merge, read_settings, validate
+from ghbf.base.settings import PriorSetting, check_size, merge, read_settings, validate
 from ghbf.errors import InputError, suggest
-from ghbf.inference.model import Model
-from ghbf.inference.priors import Prior, build_prior
-from ghbf.inference.tables import identity
-from ghbf.models import plugins
-from ghbf.models.learners.base import Update, find_learner
-from ghbf.models.parameters import Parameter
-from ghbf.models.responses.base import EXTRAS, find_response, response_parameters
+from ghbf.inference.priors import Overrides, Prior, build_prior
+from ghbf.inference.vetting import check_form
+from ghbf.models.add_ons import ADD_ONS, with_add_ons
+from ghbf.models.catalogue import built_in, find_learner, find_response, split_add_ons
+from ghbf.models.learner import Learner
+from ghbf.models.model import Model
+from ghbf.models.parameters import Parameter, declared
+from ghbf.models.response import Response
 from ghbf.task.options import Options
 
 Priors = Mapping[str, Any] | str | os.PathLike[str] | None
@@ -25,41 +26,57 @@ class Candidate(NamedTuple):
     prior: Prior
 
     @property
-    def key(self) -> dict[str, str]:
-        """The two columns that name it in a table."""
-        return {column: identity(self.model)[column] for column in ("model", "response")}
-
-    @property
     def name(self) -> str:
-        return "/".join(self.key.values())
+        return self.model.name
 
 
-def as_names(names: str | Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names or ()))
+def cross(options: Options, learners: Sequence[Learner], responses: Sequence[Response | None]) -> list[Model]:
+    """A response of None fits the outcomes themselves."""
+    if not learners:
+        raise InputError("Name at least one model.")
+    kinds = [(base, frozenset(more)) for base, more in (split_add_ons(r.name) for r in responses if r)]
+    models = [Model(one, other, options, other is None) for one in learners for other in responses]
+    sources = {
+        (source.file.lower(), source.text): source.place for model in models for source in model.sources
+    }
+    names = [Path(file).stem for file, _ in sources]
+    if twice := [place for name, place in zip(names, sources.values(), strict=True) if names.count(name) > 1]:
+        raise InputError(f"{twice[0]} and {twice[1]} would have one name in the tables. Rename one.")
+    if len(set(kinds)) < len(kinds):
+        raise InputError("Two responses differ only in the order of +lapse and +bias. Drop one.")
+    for model in models:
+        check_form(model)
+    return models
 
 
-def _declared(section: str, options: Options) -> tuple[Parameter, ...]:
+def _declared(section: str, models: Sequence[Model]) -> tuple[Parameter, ...]:
     """The parameters that a section of a priors file may name."""
-    learners, responses = (
-        plugins.available("ghbf.models.learners"),
-        plugins.available("ghbf.models.responses"),
-    )
-    first, crossed, second = section.partition("/")
-    if first in learners:
-        response = crossed and second != "outcomes"
-        return find_learner(first).parameters(options.arms) + (
-            response_parameters(second, options) if response else ()
-        )
-    if crossed or first.split("+")[0] not in responses:
-        raise InputError(f"no learner or response has this name. {suggest(first, learners + responses)}")
-    return response_parameters(first if "+" in first else "+".join([first, *EXTRAS]), options)
+    options, (first, crossed, second) = models[0].options, section.partition("/")
+    learners = {model.learner.name: model.learner for model in models}
+    responses = {r.name: r for r in (m.response.base or m.response for m in models if m.response)}
+
+    def of_response(name: str, otherwise: Sequence[str]) -> tuple[Parameter, ...]:
+        base, add_ons = split_add_ons(name)
+        response = responses.get(base) or find_response(base)
+        own = [parameter.name for parameter in declared(response.parameters, options.count)]
+        more = add_ons or [name for name in otherwise if name not in own]
+        return declared(with_add_ons(response, more).parameters, options.count)
+
+    if first in [*learners, *built_in("learner")]:
+        own = declared((learners.get(first) or find_learner(first)).parameters, options.arms)
+        return own + (of_response(second, ()) if crossed and second != "outcomes" else ())
+    known = list(dict.fromkeys([*built_in("learner"), *learners, *built_in("response"), *responses]))
+    if crossed or split_add_ons(first)[0] not in known:
+        raise InputError(f"no learner or response has this name. {suggest(first, known)}")
+    return of_response(first, ADD_ONS)
 
 
-def read_priors(priors: Priors, options: Options) -> dict[str, dict[str, Any]]:
+def read_priors(priors: Priors, models: Sequence[Model]) -> dict[str, Overrides]:
     """Every section is checked, whether or not its model is in use."""
     from_file = isinstance(priors, str | os.PathLike)
     given = read_settings(Path(priors)) if isinstance(priors, str | os.PathLike) else priors or {}
-    result = {}
+    check_size(given, "priors")
+    result: dict[str, Overrides] = {}
     for section, entries in given.items():
         where = f"{priors if from_file else 'priors'}: {section}"
         if not isinstance(entries, Mapping | None):
@@ -69,34 +86,19 @@ def read_priors(priors: Priors, options: Options) -> dict[str, dict[str, Any]]:
             for name, entry in (entries or {}).items()
         }
         try:
-            build_prior(_declared(str(section), options), result[section])
+            build_prior(_declared(str(section), models), result[section])
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
     return result
 
 
-def candidates_for(
-    options: Options, learners: Sequence[str], responses: Sequence[str | None], priors: Priors
-) -> list[Candidate]:
-    """A response of None fits the outcomes themselves. The more particular section of `priors` wins."""
-    if not learners:
-        raise InputError("Name at least one model.")
-    sections, result = read_priors(priors, options), []
-    kinds = [(name.split("+")[0], frozenset(find_response(name)[1])) for name in responses if name]
-    if len(set(kinds)) < len(kinds):
-        raise InputError("Two responses differ only in the order of +lapse and +bias. Drop one.")
-    for learner in learners:
-        update = Update("stable" if find_learner(learner).updates else "")
-        for response in responses:
-            model, written = (
-                Model(learner, options, response, update, response is None),
-                response or "outcomes",
-            )
-            overrides: dict[str, Any] = {}
-            for section in (written.split("+")[0], written, learner, f"{learner}/{written}"):
-                for name, entry in sections.get(section, {}).items():
-                    # A Gaussian replaces a value that a more general section fixed.
-                    overrides = merge(overrides, {name: {"fixed": None} | entry})
-            own = {parameter.name for parameter in model.parameters}
-            result.append(Candidate(model, model.prior({k: v for k, v in overrides.items() if k in own})))
-    return result
+def with_prior(model: Model, sections: Mapping[str, Overrides]) -> Candidate:
+    """The more particular section wins."""
+    learner, response = model.key.values()
+    overrides: dict[str, Any] = {}
+    for section in (split_add_ons(response)[0], response, learner, model.name):
+        for name, entry in sections.get(section, {}).items():
+            # A Gaussian replaces a value that a more general section fixed.
+            overrides = merge(overrides, {name: {"fixed": None, **entry}})
+    own = {parameter.name for parameter in model.parameters}
+    return Candidate(model, build_prior(model.parameters, {k: v for k, v in overrides.items() if k in own}))

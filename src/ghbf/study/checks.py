@@ -7,7 +7,7 @@ import pandas as pd
 
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.priors import Prior
-from ghbf.models.responses.base import INVERSE_TEMPERATURE
+from ghbf.models.response import INVERSE_TEMPERATURE
 from ghbf.study.candidates import Candidate
 from ghbf.study.observed import Observed
 from ghbf.study.settings import StudySettings
@@ -35,7 +35,7 @@ def scale_warnings(observed: Observed, candidates: Sequence[Candidate]) -> Itera
     for _, prior in candidates:
         if INVERSE_TEMPERATURE.name in prior.layout.labels:
             place = prior.layout.labels.index(INVERSE_TEMPERATURE.name)
-            suited = INVERSE_TEMPERATURE.prior.mean - np.log(scale)
+            suited = INVERSE_TEMPERATURE.mean - np.log(scale)
             if abs(prior.mean[place] - suited) > 2 * max(prior.sd[place], 1):
                 yield (
                     f"Rewards average {scale:.3g}, a scale that defeats the prior on "

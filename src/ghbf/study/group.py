@@ -16,7 +16,7 @@ def group_table(candidates: Sequence[Candidate], log_evidence: NDArray) -> pd.Da
     A subject with a NaN is left out for all models. An evidence of −∞ loses that subject to the others.
     """
     used = log_evidence[~np.isnan(log_evidence).any(axis=1) & np.isfinite(log_evidence).any(axis=1)]
-    table = pd.DataFrame([candidate.key for candidate in candidates])
+    table = pd.DataFrame([candidate.model.key for candidate in candidates])
     table = table.assign(n_subjects=len(used), n_left_out=len(log_evidence) - len(used))
     table["n_best"] = np.bincount(used.argmax(axis=1), minlength=len(candidates))
     names = ["summed_log_evidence", "frequency", "exceedance", "protected_exceedance", "omnibus_risk"]

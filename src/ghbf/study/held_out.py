@@ -42,10 +42,10 @@ def held_out_table(
     for candidate in candidates:
         likelihood, fits, settled = fit_subjects(candidate, earlier, settings)
         whole = Likelihood(candidate.model, candidate.prior.layout, observed.trials)
-        prediction = predict(whole, likelihood, fits, settings.draws, settings.seed)
+        prediction = predict(whole, likelihood, fits, settings.draws, observed.streams(settings.seed))
         status = np.where(np.isinf(prediction.at_map), BREAKDOWN, fits.status)
         numbers = prediction._asdict() | {"earlier_log_evidence": fits.log_evidence}
-        tables.append(common.assign(**candidate.key, status=status, **numbers))
+        tables.append(common.assign(**candidate.model.key, status=status, **numbers))
         unsettled += [] if settled else [f"{candidate.name} on the earlier trials"]
 
     def across(column: str) -> NDArray:

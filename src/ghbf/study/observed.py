@@ -1,5 +1,6 @@
 """People's trials once read: as a table, and as the padded arrays that inference works on."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -83,11 +84,16 @@ class Observed:
     def shape(self) -> tuple[int, ...]:
         return tuple(int(index.max()) + 1 for index in self.places)
 
-    def padded(self, values: pd.Series | pd.DataFrame, blank: float) -> NDArray:
+    def padded(self, values: pd.Series | pd.DataFrame | NDArray, blank: float) -> NDArray:
         """Values by row (rows, ...) as an array (N, S, T, ...)."""
         array = np.full((*self.shape, *values.shape[1:]), blank)
-        array[self.places] = values.to_numpy()
+        array[self.places] = np.asarray(values)
         return array
+
+    @property
+    def labels(self) -> tuple[list[str], NDArray]:
+        """How messages name each subject (N) and each trial (N, S, T), a blank one as ∞."""
+        return [f"subject {name}" for name in self.subjects], self.padded(self.table["trial"], np.inf)
 
     @cached_property
     def trials(self) -> Trials:
@@ -99,7 +105,13 @@ class Observed:
             self.padded(given["interval"].fillna(1.0), 0.0),
             self.padded(table.reindex(columns=[f"reward_{code}" for code in codes]).fillna(0.0), 0.0),
             self.padded(given["choice"] - codes[0], np.nan),
+            None if len(table) == np.prod(self.shape) else self.padded(table["trial"] > 0, False),
         )
+
+    def streams(self, seed: int) -> list[np.random.Generator]:
+        """Random numbers for each subject, keyed by name, so that the others and their order don't matter."""
+        keys = (int.from_bytes(hashlib.sha256(name.encode()).digest()) for name in self.subjects)
+        return [np.random.default_rng([seed, key]) for key in keys]
 
     def counts(self, trials: Trials) -> NDArray:
         """How many observations (N) the likelihood of these trials has: choices, or else outcomes."""

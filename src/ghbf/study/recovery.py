@@ -9,10 +9,10 @@ from ghbf.inference.fitting import Fits
 from ghbf.inference.tables import parameters_table
 from ghbf.results.tables import ok_rows
 from ghbf.study.candidates import Candidate
+from ghbf.study.request import Study
 from ghbf.study.results import RecoveryResult
 from ghbf.study.settings import Progress
-from ghbf.study.simulation import Simulated, repeat_design, simulate_subjects
-from ghbf.study.storage import Inputs
+from ghbf.study.simulation import Simulated, build_world, simulate_subjects
 from ghbf.study.subjects import fit_subjects
 
 IDENTIFIED, WEAK = 0.7, 0.5
@@ -50,14 +50,14 @@ def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns.split())
 
 
-def run_recovery(inputs: Inputs, progress: Progress) -> RecoveryResult:
+def run_recovery(study: Study, progress: Progress) -> RecoveryResult:
     """Simulate each model from its prior in `population`, and fit every candidate to those subjects."""
-    design, candidates, settings, population = inputs
-    repeated = repeat_design(design, settings.subjects)
-    estimates, confusion, notes = [], [], list(design.notes)
+    design, candidates, settings, population, _ = study
+    world = build_world(design, settings)
+    estimates, confusion, notes = [], [], [*design.notes, *world.notes]
     for index, source in enumerate(population):
         progress(f"Simulating {source.name} and fitting every model ({index + 1} of {len(population)})")
-        simulated = simulate_subjects(repeated, source, settings.seed)
+        simulated = simulate_subjects(world, source, settings.seed)
         notes += simulated.notes
         fits = [fit_subjects(candidate, simulated.observed.trials, settings).fits for candidate in candidates]
         estimates.append(_estimates(candidates[index], source, simulated, fits[index]))
@@ -96,5 +96,5 @@ def run_recovery(inputs: Inputs, progress: Progress) -> RecoveryResult:
         confusion=pd.DataFrame(confusion),
         notes=tuple(notes),
         warnings=(*design.warnings, *warnings),
-        _inputs=inputs,
+        _study=study,
     )

@@ -1,26 +1,42 @@
 """From the arguments of a command or function to checked trials and models. Nothing is fitted or written."""
 
+import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from ghbf.base.settings import validate
 from ghbf.data.roles import Reading
 from ghbf.data.trials import Source, read_trials
 from ghbf.errors import InputError
 from ghbf.inference.group_prior import FEWEST_SUBJECTS
-from ghbf.models.responses.base import find_response
-from ghbf.study.candidates import Priors, as_names, candidates_for
+from ghbf.models.catalogue import LearnerName, ResponseName, find_learner, find_response
+from ghbf.models.learner import Learner
+from ghbf.models.model import Model
+from ghbf.models.response import Response
+from ghbf.study.candidates import Candidate, Priors, cross, read_priors, with_prior
 from ghbf.study.observed import Observed
 from ghbf.study.settings import StudySettings
 from ghbf.study.simulation import default_design
-from ghbf.study.storage import Inputs
 from ghbf.task.options import Options
 
 FEWEST_TO_RECOVER = 10
 
-Names = str | Sequence[str]
+Learners: TypeAlias = LearnerName | Sequence[LearnerName]
+Responses: TypeAlias = ResponseName | Sequence[ResponseName] | None
 Columns = Mapping[str, str] | None
 Recodes = Mapping[str, Mapping[Any, Any]] | None
+
+
+class Study(NamedTuple):
+    """All that the later stages need. None goes back to a file, a flag or a name."""
+
+    observed: Observed
+    candidates: Sequence[Candidate]
+    settings: StudySettings
+    population: Sequence[Candidate] = ()
+    """For recovery: the same models, with the priors that subjects are drawn from."""
+    yardstick: Candidate | None = None
+    """Rescorla–Wagner under the user's priors, for checking how choices were coded."""
 
 
 def as_reading(columns: Columns, recode: Recodes, reset_on: str | None) -> Reading:
@@ -31,8 +47,27 @@ def as_reading(columns: Columns, recode: Recodes, reset_on: str | None) -> Readi
     )
 
 
-def observe(source: Source, reading: Reading, responses: Sequence[str], simulating: bool = False) -> Observed:
-    kinds = {find_response(name)[0].chooses_arm for name in responses}
+def _listed(names: Any) -> list[Any]:
+    return [names] if isinstance(names, str | os.PathLike | Learner | Response) else list(names or ())
+
+
+def _responses(names: Responses) -> list[Response]:
+    return list(dict.fromkeys(map(find_response, _listed(names))))
+
+
+def _candidates(models: Sequence[Model], priors: Priors) -> list[Candidate]:
+    sections = read_priors(priors, models)
+    return [with_prior(model, sections) for model in models]
+
+
+def _models(observed: Observed, names: Learners, responses: Sequence[Response | None]) -> list[Model]:
+    return cross(observed.options, list(dict.fromkeys(map(find_learner, _listed(names)))), responses)
+
+
+def observe(
+    source: Source, reading: Reading, responses: Sequence[Response], simulating: bool = False
+) -> Observed:
+    kinds = {response.chooses_arm for response in responses}
     if len(kinds) > 1:
         raise InputError(
             "A choice is either an arm or a bet, so these responses cannot be compared. Drop one."
@@ -44,58 +79,50 @@ def observe(source: Source, reading: Reading, responses: Sequence[str], simulati
 
 
 def for_fitting(
-    data: Source, reading: Reading, models: Names, responses: Names | None, priors: Priors, **given: Any
-) -> Inputs:
+    data: Source, reading: Reading, learners: Learners, responses: Responses, priors: Priors, **given: Any
+) -> Study:
     """`given` holds fields of `StudySettings`, here and below."""
-    settings, names = validate(StudySettings, given), as_names(responses)
-    observed = observe(data, reading, names)
+    settings, asked = validate(StudySettings, given), _responses(responses)
+    observed = observe(data, reading, asked)
     if settings.hierarchical and len(observed.subjects) < FEWEST_SUBJECTS:
         raise InputError(
             f"--hierarchical needs at least {FEWEST_SUBJECTS} subjects, "
             f"and there are {len(observed.subjects)}."
         )
-    default = "bet" if observed.has_choices else None
-    candidates = candidates_for(observed.options, as_names(models), names or [default], priors)
-    return Inputs(observed, candidates, settings)
-
-
-def _design(
-    source: Source | None, reading: Reading, responses: Names | None, settings: StudySettings
-) -> tuple[Observed, list[str]]:
-    """The trials to simulate on, and the responses."""
-    asked = as_names(responses)
-    names = asked or ["bet"]
-    if source is None:
-        source = default_design(names[0], settings.subjects, settings.seed)
-    return observe(source, reading, asked, simulating=True), names
+    models = _models(observed, learners, asked or [find_response("bet") if observed.has_choices else None])
+    *candidates, yardstick = _candidates([*models, *_models(observed, "rw", [models[0].response])], priors)
+    return Study(observed, candidates, settings, yardstick=yardstick if observed.has_choices else None)
 
 
 def for_simulating(
-    source: Source | None, reading: Reading, model: str, response: str | None, priors: Priors, **given: Any
-) -> Inputs:
-    settings = validate(StudySettings, given)
-    design, names = _design(source, reading, response, settings)
-    return Inputs(design, candidates_for(design.options, [model], names, priors), settings)
-
-
-def for_recovering(
     source: Source | None,
     reading: Reading,
-    models: Names,
-    responses: Names | None,
+    learners: Learners,
+    responses: Responses,
     priors: Priors,
-    population: Priors,
+    population: Priors = None,
     **given: Any,
-) -> Inputs:
-    settings = validate(StudySettings, given)
-    if settings.subjects < FEWEST_TO_RECOVER:
+) -> Study:
+    settings, asked = validate(StudySettings, given), _responses(responses)
+    used = asked or [find_response("choose_arm" if settings.feedback == "chosen" else "bet")]
+    if settings.feedback == "chosen" and not used[0].chooses_arm:
+        raise InputError(
+            f"--feedback chosen shows the chosen arm, but {used[0].name} is a bet. Use choose_arm."
+        )
+    if source is None:
+        source = default_design(used[0].chooses_arm, settings.subjects, settings.seed)
+    design = observe(source, reading, used if settings.feedback == "chosen" else asked, simulating=True)
+    models = _models(design, learners, used)
+    candidates = _candidates(models, priors)
+    return Study(
+        design, candidates, settings, candidates if population is None else _candidates(models, population)
+    )
+
+
+def for_recovering(*arguments: Any, **given: Any) -> Study:
+    """The arguments are those of `for_simulating`."""
+    if validate(StudySettings, given).subjects < FEWEST_TO_RECOVER:
         raise InputError(
             f"subjects: recovery needs at least {FEWEST_TO_RECOVER}, and about 100 to be useful."
         )
-    design, names = _design(source, reading, responses, settings)
-    learners = as_names(models)
-    candidates = candidates_for(design.options, learners, names, priors)
-    drawn_from = (
-        candidates if population is None else candidates_for(design.options, learners, names, population)
-    )
-    return Inputs(design, candidates, settings, drawn_from)
+    return for_simulating(*arguments, **given)

@@ -1,7 +1,7 @@
 """The settings of a study, as the commands and the Python functions take them."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -19,6 +19,7 @@ class StudySettings(Section):
     held_out: Annotated[Number, Field(ge=0, lt=1)] = 0.25
     hierarchical: bool = False
     subjects: Annotated[Whole, Field(ge=1, le=limits.SUBJECTS)] = 100
+    feedback: Literal["design", "chosen", "all"] = "design"
 
 
 DEFAULTS = StudySettings()

@@ -1,4 +1,4 @@
-"""Simulated subjects: parameters drawn from a prior, and choices drawn from the model."""
+"""Simulated subjects: parameters drawn from a prior, and choices drawn from the model in closed loop."""
 
 import zlib
 from typing import NamedTuple
@@ -12,13 +12,17 @@ from ghbf.base.locations import WORKFLOW
 from ghbf.base.settings import read_settings
 from ghbf.errors import InputError
 from ghbf.inference.likelihood import Likelihood
-from ghbf.models.responses.base import find_response
+from ghbf.inference.vetting import vet
+from ghbf.models.learner import Trial
 from ghbf.study.candidates import Candidate
+from ghbf.study.feedback import REACHES, hidden_chances, shown_by_choice
 from ghbf.study.observed import Observed
-from ghbf.task.agents import draw_choices
+from ghbf.study.settings import StudySettings
+from ghbf.task.environment import Environment
 from ghbf.task.sampling import generate
 from ghbf.task.schedule import Task
-from ghbf.task.tables import as_table
+from ghbf.task.tables import as_table, spread_out
+from ghbf.task.trials import Trials
 
 MOST_ROUNDS = 100
 
@@ -28,13 +32,12 @@ class Simulated(NamedTuple):
     xi: NDArray
     """(N, k): the truth."""
     notes: list[str]
-    """A line that counts the draws that broke the learner down, if any did."""
 
 
-def default_design(response: str, subjects: int, seed: int) -> pd.DataFrame:
+def default_design(chooses_arm: bool, subjects: int, seed: int) -> pd.DataFrame:
     """The paper's task with rewards scaled to 1: both arms for a choice of arm, and the first for a bet."""
     task = read_settings(WORKFLOW / "config" / "default.yaml")["task"] | {"rewards": [0.25, 0.5, 0.75, 1]}
-    if find_response(response)[0].chooses_arm:
+    if chooses_arm:
         task["response"] = "choose_arm"
     else:
         task["probabilities"] = task["probabilities"][:1]
@@ -43,7 +46,15 @@ def default_design(response: str, subjects: int, seed: int) -> pd.DataFrame:
     return table.rename(columns={"dataset": "subject"}).filter(regex="^(subject|outcome|reward)")
 
 
-def repeat_design(design: Observed, subjects: int) -> Observed:
+class World(NamedTuple):
+    """The subjects to be simulated, and all that awaits them but their own choices."""
+
+    design: Observed
+    environment: Environment
+    notes: list[str]
+
+
+def _repeated(design: Observed, subjects: int) -> Observed:
     """New subjects take the design's subjects' trials in turn."""
     own = [table for _, table in design.table.groupby("subject", sort=False)]
     tables = [own[index % len(own)] for index in range(subjects)]
@@ -56,26 +67,59 @@ def repeat_design(design: Observed, subjects: int) -> Observed:
     return Observed.of(table, design.options)
 
 
-def simulate_subjects(design: Observed, candidate: Candidate, seed: int) -> Simulated:
-    """New choices for every subject of the design. A choice that is missed there is missed here."""
-    model, prior = candidate
-    random = np.random.default_rng([seed, zlib.crc32(candidate.name.encode())])
+def build_world(observed: Observed, settings: StudySettings) -> World:
+    """A choice that is missed in the design is missed here. An outcome that it lacks is drawn."""
+    design = _repeated(observed, settings.subjects)
+    responds = design.table.filter(regex="^(choice|reward_)").notna().all(axis=1).to_numpy()
+    shown, notes = shown_by_choice(design, settings.feedback, responds)
+    outcomes = design.trials.outcomes
+    if needed := (shown.any(axis=1) & np.isnan(outcomes[design.places])).sum():
+        chances, reach = hidden_chances(outcomes)
+        drawn = np.random.default_rng([settings.seed, 0]).random(outcomes.shape) < chances
+        outcomes = np.where(np.isnan(outcomes), drawn, outcomes)
+        near = "throughout its sequence" if reach == REACHES[-1] else f"within about {reach} trials"
+        notes.append(
+            f"Each agent sees what its own choice shows. The design lacks {needed:,} outcomes that it could "
+            f"meet, so each is drawn at the rate that its arm showed {near}. For exact ones, give a design "
+            "with every outcome, and --feedback chosen."
+        )
+    shown, responds = design.padded(shown, False), design.padded(responds, False)
+    return World(design, Environment(np.nan_to_num(outcomes), shown, responds, np.zeros(design.shape)), notes)
+
+
+def simulate_subjects(world: World, candidate: Candidate, seed: int) -> Simulated:
+    """A subject whose parameters break the model down is drawn again."""
+    (design, environment, _), (model, prior) = world, candidate
+    random = np.random.default_rng([seed, zlib.crc32(model.name.encode())])
     likelihood, everyone = Likelihood(model, prior.layout, design.trials), np.arange(len(design.subjects))
-    xi, pending, redrawn = np.empty((len(everyone), len(prior.mean))), everyone, 0
-    for _ in range(MOST_ROUNDS):
-        xi[pending] = prior.draw(random, len(pending))
-        pending = pending[np.isinf(likelihood.value(xi[pending], pending))]
-        redrawn += len(pending)
-        if not len(pending):
-            break
-    else:
-        raise InputError(f"{candidate.name} broke down on {MOST_ROUNDS} draws running. Give it other priors.")
-    chances = likelihood.summarise(lambda trace: trace.choice_probabilities, xi, everyone)[design.places]
-    choices = draw_choices(chances, random.random(len(chances))) + design.options.codes[0]
-    missed = design.table.filter(regex="^(choice|reward_)").isna().any(axis=1)
-    notes = [f"{candidate.name} broke down on {redrawn:,} draws, which were replaced."] if redrawn else []
-    return Simulated(
-        Observed(design.table.assign(choice=np.where(missed, np.nan, choices)), design.options), xi, notes
+    xi, redrawn = prior.draw(random, len(everyone)), 0
+    # A rehearsal on other random numbers comes first, so that the choices kept are rarely ever redrawn.
+    for source in (np.random.default_rng([seed, 1]), random):
+        environment = environment._replace(uniform=design.padded(source.random(len(design.table)), 0.0))
+        for attempt in range(MOST_ROUNDS + 1):
+            trial, survived = likelihood.simulate(xi, everyone, environment)
+            if survived.all():
+                break
+            if attempt == MOST_ROUNDS:
+                vet(Likelihood(model, prior.layout, as_recorded(design.trials, trial)), prior, *design.labels)
+                raise InputError(
+                    f"{model.name} broke down on {MOST_ROUNDS} draws running. Give it other priors."
+                )
+            xi[~survived] = prior.draw(random, count := int((~survived).sum()))
+            redrawn += count
+    trials = as_recorded(design.trials, trial)
+    notes = [f"{model.name} broke down on {redrawn:,} draws, which were replaced."] if redrawn else []
+    notes += vet(Likelihood(model, prior.layout, trials), prior, *design.labels)
+    outcomes = spread_out("outcome", trials.outcomes[design.places])
+    table = design.table.assign(**outcomes, choice=trials.choices[design.places] + design.options.codes[0])
+    return Simulated(Observed(table, design.options), xi, notes)
+
+
+def as_recorded(offered: Trials, trial: Trial) -> Trials:
+    """What an experimenter would have written down."""
+    return offered._replace(
+        outcomes=np.where(trial.seen, trial.outcomes, np.nan),
+        choices=np.where(trial.chosen.any(axis=-1), trial.chosen.argmax(axis=-1), np.nan),
     )
 
 

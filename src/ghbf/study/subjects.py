@@ -44,13 +44,11 @@ def subject_tables(
     """This model's rows of `fits`, `parameters`, `widths`, `diagnostics` and `beliefs`."""
     model, (likelihood, fits, _), count = candidate.model, fitted, len(observed.subjects)
     trace = likelihood.trace(fits.mode, np.arange(count))
-    sampled = sample_evidence(likelihood, fits, settings.draws, settings.seed)
+    sampled = sample_evidence(likelihood, fits, settings.draws, observed.streams(settings.seed))
     observations = observed.counts(observed.trials)
     table = fits_table(model, fits, "subject", observed.subjects).assign(
         bic=len(fits.prior.mean) * np.log(np.maximum(observations, 1)) - 2 * fits.log_likelihood,
-        breakdown_trial=breakdown_trials(
-            np.asarray(trace.beliefs.healthy), observed.padded(observed.table["trial"], np.inf)
-        ),
+        breakdown_trial=breakdown_trials(trace.healthy, observed.labels[1]),
         n_observations=observations,
         chance_log_likelihood=observed.by_chance(observations),
         sampled_log_evidence=sampled.log_evidence,
@@ -69,7 +67,7 @@ def subject_tables(
     beliefs = beliefs.iloc[np.ravel_multi_index(observed.places, observed.shape)].reset_index(drop=True)
     unpriced = observed.table.filter(regex="^reward_").isna().any(axis=1)
     beliefs.loc[unpriced, beliefs.columns.str.startswith("choice_probability_")] = np.nan
-    labels = observed.table.assign(**candidate.key, status=fits.status[observed.places[0]])
+    labels = observed.table.assign(**candidate.model.key, status=fits.status[observed.places[0]])
     first = ["subject", "model", "response", "status"]
     return {
         "fits": table[["subject", *FIT_COLUMNS, "bic"]],
