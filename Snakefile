@@ -1,41 +1,41 @@
-"""config → datasets → fits → tables → figures → report. Run it with `snakemake --cores all` or `ghbf run`."""
-
-from ghbf.replication.session import Session
-
-session = Session.for_snakefile(workflow, config)
+"""datasets → fits → tables → figures → report. Run it with `snakemake --cores all` or `ghbf run`."""
 
 
-workdir: session.folder.root
+include: "workflow/rules/common.smk"
 
 
 rule all:
     """The report, with everything that it shows."""
-    input: session.target("all")
+    input: at("report.html")
 
 
 rule tables:
     """Datasets, fits and the main analyses' tables."""
-    input: session.target("tables")
+    input: MAIN_TABLES
 
 
 rule figures:
     """The tables, and Figures 1 to 11."""
-    input: session.target("figures")
+    input: MAIN_TABLES, PAPER_FIGURES
 
 
 rule robustness:
     """The variations of the analyses, and the report with its section on them."""
-    input: session.target("all")
+    input: at("report.html")
 
 
-include: "workflow/rules.smk"
+include: "workflow/rules/inputs.smk"
+include: "workflow/rules/fits.smk"
+include: "workflow/rules/tables.smk"
+include: "workflow/rules/figures.smk"
+include: "workflow/rules/report.smk"
 
 
 onstart:
-    session.start(local=not workflow.non_local_exec)
+    replication.start()
 
 onsuccess:
-    session.finish()
+    replication.finish()
 
 onerror:
-    session.finish()
+    replication.finish()

@@ -4,9 +4,10 @@ import pytest
 from helpers import ROOT
 
 from ghbf.base.settings import read_settings
+from ghbf.data.archive import Archive
 from ghbf.errors import InputError
 from ghbf.replication.config import load_config
-from ghbf.replication.session import Session
+from ghbf.replication.slices import Slices
 
 
 def corrected(**settings):
@@ -47,7 +48,7 @@ def rw_prior(**prior):
 )
 def test_a_bad_config_is_refused_by_name(changes, message):
     with pytest.raises(InputError, match=message):
-        Session.make_plan(changes, None)
+        Slices(load_config(changes))
 
 
 @pytest.mark.parametrize(
@@ -67,40 +68,73 @@ def test_yaml_as_editors_save_it(tmp_path, encoding):
 
 def test_a_wrong_archive_is_refused(tmp_path):
     with pytest.raises(InputError, match="not the authors' archive"):
-        Session.make_plan({}, tmp_path)
+        Slices(load_config({}), Archive(tmp_path))
     (tmp_path / "sim2" / "env1").mkdir(parents=True)
     (tmp_path / "sim2" / "env1" / "Umab.mat").write_text("<html>")
     with pytest.raises(InputError, match=r"Umab\.mat is not a MATLAB file"):
-        Session.make_plan({}, tmp_path)
+        Slices(load_config({}), Archive(tmp_path))
 
 
 def test_a_new_analysis_has_the_corrected_settings():
-    analyses = load_config({"analyses": {"mine": {}}}).analyses
+    config = load_config({"analyses": {"mine": {}}})
+    analyses = config.analyses
     unlike = {"description", "models", "response_priors"}
     assert analyses["mine"].model_dump(exclude=unlike) == analyses["corrected"].model_dump(exclude=unlike)
     for learner in ("ghbf", "rw"):
-        mine, theirs = (analyses[name].prior(learner) for name in ("mine", "corrected"))
+        mine, theirs = (config.contenders[name][learner].prior for name in ("mine", "corrected"))
         assert mine.mean == pytest.approx(theirs.mean) and mine.variance == pytest.approx(theirs.variance)
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "config").glob("*.yaml")), ids=lambda file: file.stem)
 def test_a_stored_config_loads_as_itself(file):
     config = load_config(read_settings(file))
-    assert load_config(config.whole) == config
+    assert load_config(config.whole) == load_config(config.whole, complete=True) == config
 
 
-def changed_rules(changes):
-    before, after = (Session.make_plan(c, None).jobs for c in ({}, changes))
-    new = [
-        job
-        for name, job in after.items()
-        if name not in before or before[name].fingerprint != job.fingerprint
-    ]
-    return {job.rule for job in new}
+def changed_steps(changes):
+    """The steps whose `params` differ from the default run's."""
+    one = {"folder": "corrected", "analysis": "corrected", "chunk": "1-100"}
+
+    def params(slices):
+        fit = slices.fit_keys["corrected"]["rw"]
+        keys = {"fit": fit, "datasets": slices.fit_settings[fit]["datasets"]}
+        steps = ("config", "datasets", "fit", "analysis", "trajectories", "schedule", "claims", "report")
+        return {step: getattr(slices, step)(one | {"key": keys.get(step)}) for step in steps}
+
+    before, after = (params(Slices(load_config(given))) for given in ({}, changes))
+    return {step for step in before if before[step] != after[step]}
 
 
-def test_settings_that_need_no_fit_make_none():
-    assert changed_rules(corrected(description="Other words.")) == {"config", "report"}
-    assert changed_rules({"example_dataset": 2}) == {"config", "trajectories", "figure", "report"}
-    assert not {"fit", "datasets"} & changed_rules(corrected(prior_constant=False))
-    assert "datasets" in changed_rules({"seed": 1})
+def test_a_setting_reaches_only_the_steps_that_use_it():
+    assert changed_steps(corrected(description="Other words.")) == {"config", "report"}
+    assert changed_steps({"example_dataset": 2}) == {"config", "trajectories"}
+    assert changed_steps(corrected(prior_constant=False)) == {"config", "analysis"}
+    assert changed_steps({"seed": 1}) == {"config", "datasets", "fit", "trajectories", "report"}
+
+
+def test_fixed_null_on_a_model_frees_what_the_response_priors_fixed():
+    config = load_config(
+        corrected(
+            response_priors={"inverse_temperature": {"fixed": 3, "variance": 1}},
+            models={"rw": {"priors": {"inverse_temperature": {"fixed": None}}}},
+        )
+    )
+    free = {name: one.prior.layout.labels for name, one in config.contenders["corrected"].items()}
+    assert "inverse_temperature" in free["rw"] and "inverse_temperature" not in free["ghbf"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "seed: " + "[" * 100_000 + "]" * 100_000,
+        "seed: " + "{a: " * 100_000 + "}" * 100_000,
+        "seed: " + "[" * 30 + "]" * 30,
+        "task: &self {task: *self}",
+        "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 10)}]\n" for n in range(12)),
+    ],
+    ids=["lists", "mappings", "thirty deep", "itself", "aliases"],
+)
+def test_a_tangled_file_gets_a_short_refusal(tmp_path, text):
+    (tmp_path / "config.yaml").write_text(text)
+    with pytest.raises(InputError, match=r"config\.yaml .* the limit of [\d,]+ (levels|values)\.$"):
+        read_settings(tmp_path / "config.yaml")

@@ -10,6 +10,8 @@ from release.commands import COMMANDS
 
 import ghbf
 from ghbf.replication.notebooks import execute_notebook
+from ghbf.results.audit import find_problems
+from ghbf.results.folder import FORMAT_VERSION, Folder
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 READING = {
@@ -65,28 +67,31 @@ def assert_same_folder(new, old):
         assert_same(pd.read_csv(new / file.relative_to(old)), file)
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_flag_and_key_gives_the_same_tables(released, here, name):
-    shutil.rmtree(name)
-    command(*COMMANDS[name].split())
-    assert_same_folder(here / name, released / name)
+def test_simulate_takes_every_flag(released, here):
+    shutil.rmtree("simulate")
+    command(*COMMANDS["simulate"].split())
+    assert_same_folder(here / "simulate", released / "simulate")
 
 
-@pytest.mark.parametrize("name", ["run", "fit", "recover"])
-def test_a_released_folder_passes_the_audit_and_continues(released, here, name):
-    assert "All match" in command("audit", name)
-    assert "All match" in command("audit", name, "--recompute")
+@pytest.mark.parametrize("name", ["run", "fit", "pooled", "recover"])
+def test_a_released_folder_passes_the_audit_and_its_command_makes_the_same_tables_again(released, here, name):
+    assert "All match" in command("audit", name, *["--recompute"] * (name in ("pooled", "recover")))
     command(*COMMANDS[name].split())
     assert_same_folder(here / name, released / name)
-    assert "All match" in command("audit", name)
+    folder = Folder(here / name)
+    assert folder.version() == FORMAT_VERSION and not find_problems(folder)
+    before = Folder(released / name).records()
+    assert all(folder.records()[path].created > record.created for path, record in before.items())
 
 
 def test_the_other_flags(here):
     assert command("--version").startswith("ghbf ")
     assert "seed 7" in command("audit", "run", "summary.csv", "--archive", "unused")
     assert "not the authors' archive" in command("run", "--archive", ".", "--out", "new", ends=1)
-    for target in ("all", "tables", "figures", "robustness"):
-        command("run", target, "--config", "every_key.yaml", "--out", "run", "--", "--dry-run")
+    targets = "all", "tables", "figures", "robustness"
+    assert "write_report" in command(
+        "run", *targets, "--config", "every_key.yaml", "--out", "run", "--", "--dry-run"
+    )
 
 
 def test_fit_takes_every_keyword_and_has_every_attribute(released, here):
@@ -102,7 +107,7 @@ def test_fit_takes_every_keyword_and_has_every_attribute(released, here):
         progress=said.append,
         **READING,
     )
-    assert isinstance(result, ghbf.FitResult) and said and result.notes and result.warnings
+    assert isinstance(result, ghbf.FitResult) and said and result.notes and not result.warnings
     for name in "fits parameters beliefs group sensitivity predictions diagnostics widths".split():  # noqa: SIM905
         assert_same(as_written(getattr(result, name), here), released / "fit" / f"{name}.csv")
     assert result.priors["hgf/bet"]["meta_volatility"] == {"fixed": -5}
@@ -138,6 +143,11 @@ def test_simulate_takes_every_keyword(released, here):
 
 def test_a_notebook_stored_by_the_release_still_runs(here):
     home = here / "run" / "blocks" / "notebooks"
-    execute_notebook(home / "figure_10.ipynb", here / "again.ipynb", {"save_as": str(here / "again")}, home)
+    execute_notebook(
+        home / "figure_10.ipynb",
+        here / "again.ipynb",
+        {"results": "../..", "analysis": "blocks", "save_as": str(here / "again")},
+        home,
+    )
     assert (here / "again.png").read_bytes().startswith(b"\x89PNG")
     assert "image/png" in (here / "again.ipynb").read_text()

@@ -3,7 +3,6 @@
 import json
 import re
 
-import matplotlib.pyplot as plt
 import pytest
 from helpers import ROOT, Page, command, modified, run_arguments
 
@@ -80,7 +79,6 @@ def test_notebooks_are_stored_without_outputs():
 
 def titles(figure):
     figure.canvas.draw()
-    plt.close(figure)
     return " ".join([figure.get_suptitle(), *(axis.get_title("left") for axis in figure.axes)])
 
 

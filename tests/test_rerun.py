@@ -4,17 +4,20 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import GHBF, ROOT, command, modified, run_arguments, table_bytes
+from helpers import GHBF, QUICK_ANALYSIS, ROOT, SNAKEMAKE, command, modified, run_arguments, table_bytes
+from numpy.testing import assert_allclose
 
+from ghbf.base.settings import merge
+from ghbf.results.audit import find_problems
 from ghbf.results.folder import Folder
 from ghbf.results.tables import read_table
 
-CHUNKED = {"n_datasets": 2, "compute": {"chunk_size": 2}, "analyses": {"corrected": {"figures": False}}}
+CHUNKED = {"n_datasets": 2, "compute": {"chunk_size": 2}, "analyses": {"corrected": QUICK_ANALYSIS}}
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +40,7 @@ def rewritten(folder, arguments, **options):
 
 
 def test_m2s_prior_refits_only_m2(folder):
-    prior = {"figures": False, "models": {"rw": {"priors": {"learning_rate": {"variance": 1}}}}}
+    prior = merge(QUICK_ANALYSIS, {"models": {"rw": {"priors": {"learning_rate": {"variance": 1}}}}})
     new = rewritten(folder, run_arguments(folder, CHUNKED | {"analyses": {"corrected": prior}}))
     assert {path.split("-")[0] for path in new if path.startswith(("fits/", "datasets/"))} == {"fits/rw"}
     assert {"corrected/comparison.csv", "summary.csv"} <= new
@@ -52,7 +55,8 @@ def test_more_datasets_reuse_finished_chunks(first, folder):
 
 def test_a_removed_analysis_leaves_nothing_and_a_users_file_stays(folder):
     (folder / "notes.txt").write_text("mine")
-    command(*run_arguments(folder, CHUNKED | {"analyses": {"corrected": None, "new": {"figures": False}}}))
+    said = command(*run_arguments(folder, CHUNKED | {"analyses": {"corrected": None, "new": QUICK_ANALYSIS}}))
+    assert "Removing 8 outdated files that this run does not remake: corrected/ (8 files)." in said
     assert not list(folder.rglob("corrected*")) and (folder / "new/fits.csv").exists()
     assert (folder / "notes.txt").read_text() == "mine"
     command("audit", folder)
@@ -81,17 +85,52 @@ def test_a_changed_source_file_reruns_what_imports_it(folder, tmp_path):
     assert after_editing("models/learners/rw.py") == {"fits/rw"}
 
 
-def test_a_damaged_result_is_made_again(first, folder):
+def test_damaged_and_deleted_results_are_made_again_and_no_others(first, folder):
     (folder / "corrected/fits.csv").write_text("dataset,mo")
-    assert not any(p.startswith("fits/") for p in rewritten(folder, run_arguments(folder, CHUNKED)))
+    (folder / "config.yaml").unlink()
+    next(folder.glob("fits/rw-*/*.moments.parquet")).unlink()
+    new = rewritten(folder, ["run", "tables", "--out", folder])
+    assert {path.split("-")[0] for path in new if path.startswith(("fits/", "datasets/"))} == {"fits/rw"}
     assert table_bytes(folder) == table_bytes(first)
+    assert (folder / "config.yaml").read_bytes() == (first / "config.yaml").read_bytes()
+
+
+def test_without_a_config_a_folder_continues_under_its_own_settings(folder):
+    assert not rewritten(folder, ["run", folder / "corrected/fits.csv", "--out", folder])
+
+
+@pytest.mark.parametrize("metadata", [True, False], ids=["with Snakemake's metadata", "without"])
+def test_a_changed_config_is_rerun_though_the_results_seem_to_be_from_the_future(first, folder, metadata):
+    if not metadata:
+        shutil.rmtree(folder / ".snakemake")
+    future = time.time() + 10**6
+    for path in modified(folder):
+        os.utime(folder / path, (future, future))
+    changes = merge(CHUNKED, {"analyses": {"corrected": {"prior_constant": False}}})
+    command(*run_arguments(folder, changes))
+    old, new = (read_table(one / "corrected/fits.csv").query("model == 'rw'") for one in (first, folder))
+    assert_allclose(old["log_joint"] - new["log_joint"], -np.log(2 * np.pi * 0.01) / 2)
+    assert all(
+        record.created == Folder(first).record(path).created
+        for path, record in Folder(folder).records().items()
+        if path.startswith("fits/")
+    )
+    assert not find_problems(Folder(folder))
+
+
+def test_a_users_file_in_the_way_of_a_result_is_not_replaced(folder):
+    (folder / "claims.csv").write_text("mine")
+    assert "claims.csv has no record" in command("run", "claims.csv", "--out", folder, ends=1)
+    assert (folder / "claims.csv").read_text() == "mine" and not find_problems(Folder(folder))
 
 
 @pytest.mark.parametrize("kill", [os.killpg, os.kill], ids=["with its jobs", "leaving its jobs"])
 def test_a_killed_run_on_one_core_finishes_with_the_same_bytes(first, tmp_path, kill):
     folder = tmp_path / "out"
     arguments = run_arguments(folder, CHUNKED, cores=1)
-    with subprocess.Popen([*GHBF, *arguments], stderr=subprocess.DEVNULL, start_new_session=True) as running:
+    with subprocess.Popen(
+        [*GHBF, SNAKEMAKE, *arguments], stderr=subprocess.DEVNULL, start_new_session=True
+    ) as running:
         while not list(folder.glob("logs/fit/*/*.log")):
             assert running.poll() is None
             time.sleep(0.02)
@@ -109,8 +148,16 @@ def test_a_second_live_run_is_refused(folder):
 
 def test_bare_snakemake_is_the_same_workflow(first, tmp_path):
     config = run_arguments(tmp_path / "out", CHUNKED)[3]
-    arguments = ["tables", "--cores", "all", "--configfile", config, "--config", f"out={tmp_path / 'out'}"]
-    command(*arguments, program=[sys.executable, "-m", "snakemake"], cwd=ROOT)
+    arguments = [
+        "summary.csv",
+        "--cores",
+        "all",
+        "--configfile",
+        config,
+        "--config",
+        f"out={tmp_path / 'out'}",
+    ]
+    command(*arguments, "--snakefile", ROOT / "Snakefile", program=SNAKEMAKE, cwd=tmp_path)
     assert table_bytes(tmp_path / "out") == table_bytes(first)
 
 
@@ -161,8 +208,9 @@ def test_the_folder_is_an_ro_crate(first):
     from rocrate.rocrate import ROCrate
 
     crate = ROCrate(first)
-    assert {entity["name"] for entity in crate.data_entities} >= set(Folder(first).recorded())
+    assert {entity["name"] for entity in crate.data_entities} >= set(Folder(first).records())
     assert all(crate.root_dataset.get(key) for key in ("name", "description", "license", "datePublished"))
+    assert all(software["url"] for software in crate.get_by_type("SoftwareApplication"))
     (action,) = [a for a in crate.get_by_type("CreateAction") if a["name"] == "analysis"]
     assert crate.get("corrected/fits.csv") in action["result"] and len(action["object"]) == 6
 

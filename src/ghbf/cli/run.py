@@ -1,15 +1,41 @@
 """`ghbf run`."""
 
+import json
+import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from ghbf.base.locations import WORKFLOW
+from ghbf.cli.options import tell
 from ghbf.errors import InputError, suggest
+from ghbf.results.environment import code_version
+from ghbf.results.folder import CRATE, Folder
 
 TARGETS = ("all", "tables", "figures", "robustness")
+
+
+def _target(word: str, out: Path) -> str:
+    """A result's path may be given within the folder, or from here."""
+    if word in TARGETS:
+        return word
+    if not Path(word).suffix:
+        raise InputError(f"There is no target '{word}'. {suggest(word, TARGETS)} A result's path works too.")
+    path, root = Path(word).resolve(), out.resolve()
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) and root != Path.cwd() else word
+
+
+def _kept_through_an_upgrade(folder: Folder, whole: dict, archive: bool) -> list[str]:
+    """New code outdates results that the settings still ask for. They are remade, not just removed."""
+    records = folder.records()
+    stored, archived = records.get("config.yaml"), any(r.origin.external_inputs for r in records.values())
+    same = stored and stored.origin.config == whole and archived == archive
+    if not same or all(record.code == code_version() for record in records.values()):
+        return []
+    return [path for path in records if not path.startswith(("datasets/", "fits/"))]
 
 
 def run(
@@ -17,11 +43,14 @@ def run(
         list[str] | None,
         Argument(
             metavar="[TARGET] [-- SNAKEMAKE ARGUMENTS]",
-            help="all (the default), tables, figures or robustness.",
+            help="all (the default), tables, figures, robustness, or a result's path.",
         ),
     ] = None,
     config: Annotated[
-        Path | None, Option(help="A YAML file of what differs from the default config.")
+        Path | None,
+        Option(
+            help="A YAML file of what differs from the default. Without it, a folder keeps its own settings."
+        ),
     ] = None,
     out: Annotated[Path, Option(help="The results folder.")] = Path("results"),
     cores: Annotated[str, Option(metavar="N", help="How many jobs to run at once.")] = "all",
@@ -30,32 +59,49 @@ def run(
     """Run the replication: datasets, fits, tables, figures and the report. Only what is stale is redone."""
     import snakemake.cli
 
-    from ghbf.base.settings import read_settings
-    from ghbf.replication.session import Session
+    from ghbf.replication.request import resolve
 
     passed_on = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    targets = (words or [])[: len(words or []) - len(passed_on)] or ["all"]
+    targets = [_target(word, out) for word in (words or [])[: len(words or []) - len(passed_on)]] or ["all"]
     if cores != "all" and not (cores.isdecimal() and int(cores) > 0):
         raise InputError(f"--cores must be a whole number above 0, or 'all', not '{cores}'.")
-    plan = Session.make_plan(read_settings(config) if config else {}, archive)
-    for target in targets:
-        if target not in TARGETS and target not in plan.maker:
-            raise InputError(
-                f"There is no target '{target}'. {suggest(target, TARGETS)} A result's path works too."
-            )
-    if "robustness" in targets and not plan.config.variations:
+    if {"-C", "--config", "--configfile", "--configfiles"} & {word.split("=")[0] for word in passed_on}:
+        raise InputError("Give settings to 'ghbf run' in its own --config FILE, not after '--'.")
+    folder = Folder(out.resolve())
+    given = {key: str(path.absolute()) for key, path in (("file", config), ("archive", archive)) if path}
+    slices, continues = resolve(folder.root, given, folder.root)
+    if "robustness" in targets and not slices.varied:
         raise InputError("robustness: this config has no variations. Add some, or choose another target.")
+    folder.check_idle()
+    if continues:
+        tell(f"Continuing under {out / 'config.yaml'}. Give --config to change that.")
+    targets += _kept_through_an_upgrade(folder, slices.whole, bool(slices.authors))
 
-    session = Session.opened_by_command = Session(out, plan)
-    places = ["--snakefile", WORKFLOW / "Snakefile", "--directory", session.folder.root]
-    places += ["--workflow-profile", WORKFLOW / "profiles" / "default"]
+    places = ["--snakefile", WORKFLOW / "Snakefile", "--directory", folder.root]
+    places += ["--workflow-profile", WORKFLOW / "profiles" / "default", "--cores", cores]
+    settings = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in given.items()]
+    absent = [
+        path
+        for path in (*reversed(folder.root.parents), folder.root, folder.root / ".snakemake")
+        if not path.exists()
+    ]
     try:
-        snakemake.cli.main([*targets, *map(str, places), "--cores", cores, *passed_on])
+        with folder.writing():
+            (folder.root / ".snakemake").mkdir(parents=True, exist_ok=True)
+        snakemake.cli.main(
+            [*targets, *map(str, places), *(["--config", *settings] if settings else []), *passed_on]
+        )
     except SystemExit as end:
         if end.code:
             raise
-    report = out / "report.html"
-    print(
-        f"Results are in {out}."
-        + (f" Start with {report}." if (session.folder.root / report.name).exists() else "")
-    )
+    finally:
+        if absent and not any((folder.root / ".snakemake" / "metadata").glob("*")):
+            shutil.rmtree(folder.root / ".snakemake", ignore_errors=True)  # Nothing ran, as with --dry-run.
+            for path in reversed(absent[:-1]):
+                with suppress(OSError):
+                    path.rmdir()
+    if (folder.root / CRATE).exists():
+        print(
+            f"Results are in {out}."
+            + (f" Start with {out / 'report.html'}." if (folder.root / "report.html").exists() else "")
+        )

@@ -1,6 +1,5 @@
 """Reading one analysis's folder of results."""
 
-import json
 from functools import cached_property
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import pandas as pd
 
 from ghbf.base.status import tally
 from ghbf.errors import InputError
+from ghbf.results.folder import read_json
 from ghbf.results.tables import ok_rows, read_table
 from ghbf.task.schedule import Task
 
@@ -17,9 +17,11 @@ def read_task(results: Path | str) -> Task:
 
 
 def _read_json(path: Path) -> dict:
-    if not path.is_file():
-        raise InputError(f"{path} is missing. Run 'ghbf run' first, or point at another results folder.")
-    return json.loads(path.read_text())
+    if not isinstance(content := read_json(path), dict):
+        raise InputError(
+            f"{path} is missing or damaged. Run 'ghbf run' first, or point at another results folder."
+        )
+    return content
 
 
 class AnalysisTables:

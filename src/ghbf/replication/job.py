@@ -1,36 +1,60 @@
-"""One unit of work in the DAG, as the plan describes it and a step receives it."""
+"""One job: what its step is given, and how its files get into the folder, whole and with records."""
 
-import json
+import importlib
+import os
+import time
+import traceback
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ghbf.errors import InputError
+from ghbf.results.folder import Folder, Origin
+
 
 @dataclass(frozen=True)
 class Job:
-    rule: str
-    name: str
-    """The rule and its wildcards, joined by '/'."""
-    outputs: list[str]
-    inputs: dict[str, list[str]]
-    """Paths within the results folder, by the part that they play."""
+    """Paths are within the results folder."""
+
+    step: str
+    """The file of `steps` that does the work."""
+    wildcards: dict[str, str]
     settings: dict[str, Any]
-    """The slice of the config that this job needs, and no more."""
-    seed: int
     fingerprint: str
+    outputs: list[str]
+    log: str
+    inputs: list[str] = field(default_factory=list)
     archive: str | None = None
-    """Where the authors' archive is. Only the checksums below count towards the fingerprint."""
-    external_inputs: dict[str, str] = field(default_factory=dict)
+    """Where the authors' archive is."""
 
-    @property
-    def input_paths(self) -> list[str]:
-        return list(dict.fromkeys(path for paths in self.inputs.values() for path in paths))
-
-
-def job_file(name: str) -> str:
-    """Where, in the results folder, a job's description waits for its step."""
-    return f".jobs/{name}.json"
+    def chunk_files(self, model: str, part: str) -> list[str]:
+        """One model's 'fits', 'parameters' or 'moments'."""
+        return [
+            f"fits/{self.settings['fits'][model]}/{chunk}.{part}.parquet" for chunk in self.settings["chunks"]
+        ]
 
 
-def read_job(root: Path, name: str) -> Job:
-    return Job(**json.loads((root / job_file(name)).read_text()))
+def perform(root: Path, job: Job) -> None:
+    """A step writes each output under its bare name in a scratch folder, and may return its device's name."""
+    folder, settings = Folder(root), dict(job.settings)
+    outside = {f"{job.archive}/{path}": sha256 for path, sha256 in settings.pop("archive_files", {}).items()}
+    with folder.writing(), chdir(root), folder.workspace() as scratch:
+        for path in job.inputs:
+            if Path(path).stat().st_mtime > time.time():
+                os.utime(path)  # Snakemake refuses an output that is older than its input.
+        Path(job.log).parent.mkdir(parents=True, exist_ok=True)
+        inputs = folder.checksums(job.inputs)
+        with (
+            Path(job.log).open("w", buffering=1, encoding="utf-8") as log,
+            redirect_stdout(log),
+            redirect_stderr(log),
+        ):
+            try:
+                device = importlib.import_module(f"ghbf.replication.steps.{job.step}").run(job, scratch)
+            except Exception as error:
+                print(error if isinstance(error, InputError) else traceback.format_exc())
+                raise
+        how = device or "cpu", job.fingerprint, job.wildcards, job.log
+        origin = Origin(job.step, settings, settings.get("seed"), inputs, outside, *how)
+        folder.publish({path: scratch / Path(path).name for path in job.outputs}, origin)

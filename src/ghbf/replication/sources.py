@@ -5,12 +5,15 @@ import json
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from ghbf import plots
-from ghbf.base.locations import PACKAGE
+from ghbf.base.locations import PACKAGE, WORKFLOW
+from ghbf.models.catalogue import split_add_ons
 from ghbf.results.folder import checksum, digest
 
 
+@cache
 def module_file(name: str) -> Path | None:
     name = "ghbf.tables" if name.startswith("ghbf.tables.") else name
     name = plots._HOMES.get(name.removeprefix("ghbf.plots."), name)
@@ -41,12 +44,42 @@ def _imports(file: Path) -> list[Path]:
     return [found for name in _names(code) if name.split(".")[0] == "ghbf" and (found := module_file(name))]
 
 
+_checksum = cache(checksum)
+
+
 @cache
-def source_digest(*roots: Path) -> str:
+def _digest(*roots: Path) -> str:
     """A digest of these files and of every file of the package that they import, at any depth."""
     files, pending = set(), list(roots)
     while pending:
         if (file := pending.pop()) not in files:
             files.add(file)
             pending += _imports(file)
-    return digest(sorted(map(checksum, files)))
+    return digest(sorted(map(_checksum, files)))
+
+
+def _model_files(fit: dict[str, Any]) -> list[Path]:
+    """Built-in models are loaded by name, so following imports would not find them. Users' are inputs."""
+    names = (
+        f"learners.{fit['learner']}",
+        f"responses.{split_add_ons(fit.get('response', fit['task']['response']))[0]}",
+    )
+    return [
+        file for name in names if not name.endswith(".py") and (file := module_file(f"ghbf.models.{name}"))
+    ]
+
+
+def code_digest(step: str, settings: dict[str, Any]) -> str:
+    """A digest of all the code that a step runs with these settings."""
+    files = [PACKAGE / "replication" / "steps" / f"{step}.py"]
+    if step == "figure":
+        files.append(WORKFLOW / "notebooks" / f"{settings['notebook']}.ipynb")
+    elif step == "report":
+        files += [*PACKAGE.glob("replication/templates/*"), *PACKAGE.glob("results/templates/*")]
+    elif step == "archive":
+        files += [file for name in ("ghbf", "rw") for file in _model_files(settings | {"learner": name})]
+    elif step in ("fit", "trajectories"):
+        files += [
+            file for fit in settings.get("models", {"": settings}).values() for file in _model_files(fit)
+        ]
+    return _digest(*sorted(files))

@@ -38,10 +38,7 @@ def _comparison(job: Job, fits: dict[str, pd.DataFrame], rival: str) -> pd.DataF
 
 
 def run(job: Job, scratch: Path) -> None:
-    models = job.settings["models"]
-
-    def files(model: str, part: str) -> list[str]:
-        return [path for path in job.inputs[model] if path.endswith(f".{part}.parquet")]
+    models, files = job.settings["models"], job.chunk_files
 
     fits = {
         model: pd.concat(map(pd.read_parquet, files(model, "fits")), ignore_index=True) for model in models

@@ -10,10 +10,12 @@ from scipy.stats import binom
 
 from ghbf.data.archive import FIT_FILES, Archive, stored_xi
 from ghbf.inference.likelihood import Likelihood
-from ghbf.inference.model import Model
-from ghbf.models.learners.base import Update
-from ghbf.numerics.devices import keep_compiled_code, use_device
+from ghbf.models.catalogue import find_learner, find_response
+from ghbf.models.learner import Update
+from ghbf.models.model import Model
+from ghbf.numerics.devices import on_device
 from ghbf.replication.comparison.regret import regret
+from ghbf.replication.contenders import paper_prior
 from ghbf.replication.job import Job
 from ghbf.results.tables import read_table, write_table
 from ghbf.task.agents import ideal_choices, informed_probabilities
@@ -46,15 +48,16 @@ def _fit_evidence(task: Task, learner: str, datasets: Datasets, stored: list[dic
 
     trials, rows = Trials.regular(datasets.outcomes, datasets.rewards, actions), np.arange(len(stored))
     xi = np.array([stored_xi(fit) for fit in stored])
-    prior = Model(learner, task.options).prior(paper=True)
     updates = [Update("newton"), Update("newton", lagged_variance=True)] if learner == "ghbf" else [Update()]
     for update in updates:
-        trace = Likelihood(Model(learner, task.options, update=update), prior.layout, trials).trace(xi, rows)
+        model = Model(find_learner(learner, update), find_response("bet"), task.options)
+        prior = paper_prior(model)
+        trace = Likelihood(model, prior.layout, trials).trace(xi, rows)
         if update.name:
             theirs = np.array([fit["prc_states"]["PRED_mu0"].T for fit in stored])
             which = "the previous trial's" if update.lagged_variance else "this trial's"
-            healthy = np.asarray(trace.beliefs.healthy[:, 0])
-            gap = np.abs(trace.beliefs.prediction[:, 0] - theirs)[healthy].max(initial=0.0)
+            healthy = np.asarray(trace.healthy[:, 0])
+            gap = np.abs(trace.prediction.probability[:, 0] - theirs)[healthy].max(initial=0.0)
             measured = f"M1: largest gap from the stored predictions, with {which} variance"
             if broken := np.count_nonzero(~healthy.all(axis=1)):
                 measured += f" (up to the breakdown, on {broken} datasets)"
@@ -71,9 +74,8 @@ def _fit_evidence(task: Task, learner: str, datasets: Datasets, stored: list[dic
     yield "bic_parameters", f"{who}: free parameters in the stored fits", xi.shape[1]
 
 
+@on_device("cpu")
 def run(job: Job, scratch: Path) -> None:
-    use_device("cpu")
-    keep_compiled_code()
     archive, task = Archive(Path(str(job.archive))), Task(**job.settings["task"])
     datasets = Datasets(*archive.datasets(range(1, job.settings["n_datasets"] + 1)))
     informed = informed_probabilities(task.options, datasets.probabilities, datasets.rewards, 2.0)
@@ -91,7 +93,7 @@ def run(job: Job, scratch: Path) -> None:
 
     quantities = ["log_joint", "log_evidence", "regret"]
     table = pd.DataFrame(rows, columns=["dataset", "model", *(f"stored_{name}" for name in quantities)])
-    for path in job.inputs["ours"]:
+    for path in job.settings["ours"]:
         table = table.merge(read_table(path)[["dataset", "model", "status", *quantities]], how="left")
     write_table(table, scratch / "fits.csv")
     measured = pd.DataFrame(evidence, columns=["setting", "measurement", "value"])

@@ -4,18 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from ghbf.replication.analysis_tables import AnalysisTables
 from ghbf.replication.comparison.claims import judge
 from ghbf.replication.job import Job
-from ghbf.replication.steps.summary import analyses_of
 from ghbf.results.tables import write_table
 
 
 def run(job: Job, scratch: Path) -> None:
-    analyses = {analysis.name: analysis for analysis in analyses_of(job)}
-    main = [analyses.pop(name) for name in job.settings["judged"]]
-    rows = []
-    for analysis in main:
-        rows += judge(
-            analysis, [other for other in analyses.values() if other.settings["extends"] == analysis.name]
-        )
+    rows, variations = [], list(map(AnalysisTables, job.settings["variations"]))
+    for analysis in map(AnalysisTables, job.settings["analyses"]):
+        rows += judge(analysis, [other for other in variations if other.settings["extends"] == analysis.name])
     write_table(pd.DataFrame(rows), scratch / "claims.csv")

@@ -14,5 +14,5 @@ def run(job: Job, scratch: Path) -> None:
     if job.archive:
         datasets = Datasets(*Archive(Path(job.archive)).datasets(numbers))
     else:
-        datasets = generate(task, job.settings["outcomes"], job.seed, numbers)
+        datasets = generate(task, job.settings["outcomes"], job.settings["seed"], numbers)
     as_table(datasets, task.options).to_parquet(scratch / Path(job.outputs[0]).name, index=False)

@@ -1,5 +1,7 @@
 """Fit one model to one chunk of datasets, and measure what the fitted agent does."""
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +11,10 @@ from scipy.special import xlogy
 from ghbf.base.status import BREAKDOWN, tally
 from ghbf.inference.fitting import fit, seeded_starts
 from ghbf.inference.likelihood import Likelihood
-from ghbf.inference.model import Trace
 from ghbf.inference.tables import breakdown_trials, fits_table, parameters_table
-from ghbf.numerics.devices import keep_compiled_code, use_device
+from ghbf.inference.vetting import vet
+from ghbf.models.loop import Trace
+from ghbf.numerics.devices import on_device
 from ghbf.replication.comparison.regret import regret
 from ghbf.replication.comparison.spread import moments
 from ghbf.replication.job import Job
@@ -37,34 +40,47 @@ def _reference_likelihoods(problem: Problem, truth: NDArray, fitted: NDArray) ->
     }
 
 
+@cache
+def _needed(pair: tuple[int, int]) -> Callable[[Trace], tuple]:
+    """The same function for the same pair, so that its compiled code is found again."""
+
+    def needed(trace: Trace) -> tuple:
+        correlation = trace.states.get("correlation_{}_{}".format(*sorted(pair)))
+        return trace.healthy, trace.posterior, correlation, trace.choice_probabilities, trace.log_likelihood
+
+    return needed
+
+
+def gpu_lanes(count: int) -> int:
+    """A whole chunk at once, rounded up so that chunks of like size share their compiled code."""
+    unit = max(1, 2 ** count.bit_length() // 16)
+    return -(-count // unit) * unit
+
+
 def run(job: Job, scratch: Path) -> str:
+    with on_device(job.settings["device"]) as device:
+        _fit_chunk(job, scratch)
+    return device
+
+
+def _fit_chunk(job: Job, scratch: Path) -> None:
     settings = job.settings
-    device = use_device(settings["device"])
-    keep_compiled_code()
-    datasets = read_datasets(job.inputs["datasets"])
+    datasets = read_datasets([path for path in job.inputs if path.startswith("datasets/")])
     problem = pose(settings, datasets)
     task, model, prior, trials, informed = problem
-    lanes = settings["chunk_size"] if settings["device"] == "gpu" else None
+    lanes = gpu_lanes(settings["count"]) if settings["device"] == "gpu" else None
     trial = np.arange(1, task.trials + 1)
     fitted = trial <= task.trials - settings["held_out"]
 
     whole = Likelihood(model, prior.layout, trials, lanes)
     likelihood = whole if fitted.all() else Likelihood(model, prior.layout, trials.only(fitted), lanes)
-    fits = fit(likelihood, prior, seeded_starts(prior, settings["starts"], job.seed))
+    names = [f"dataset {number}" for number in datasets.numbers]
+    for warning in vet(whole, prior, names, np.broadcast_to(trial, trials.choices.shape)):
+        print(f"Warning: {warning}")
+    fits = fit(likelihood, prior, seeded_starts(prior, settings["starts"], settings["seed"]))
 
-    def needed(trace: Trace) -> tuple:
-        beliefs = trace.beliefs
-        correlation = beliefs.states.get("correlation_{}_{}".format(*sorted(task.pair)))
-        return (
-            beliefs.healthy,
-            beliefs.posterior,
-            correlation,
-            trace.choice_probabilities,
-            trace.log_likelihood,
-        )
-
-    healthy, posterior, correlation, choosing, terms = whole.summarise(
-        needed, fits.mode, np.arange(len(whole))
+    healthy, posterior, correlation, choosing, terms = whole.trace(
+        fits.mode, np.arange(len(whole)), _needed(task.pair)
     )
     # A learner can survive the trials that were fitted, and break down on those held out.
     fits = fits.failing(~healthy.all(axis=(1, 2)), BREAKDOWN)
@@ -91,4 +107,3 @@ def run(job: Job, scratch: Path) -> str:
     for output, part in zip(job.outputs, (table, parameters, sums), strict=True):
         part.to_parquet(scratch / Path(output).name)
     print(f"{fits.ok.sum()} of {len(table)} fits are ok. {tally(fits.status)}")
-    return device

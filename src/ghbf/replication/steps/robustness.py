@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from ghbf.replication.analysis_tables import AnalysisTables
 from ghbf.replication.comparison.summary import summarise
 from ghbf.replication.job import Job
-from ghbf.replication.steps.summary import analyses_of
 from ghbf.results.tables import write_table
 
 COLUMNS = [
@@ -16,7 +16,7 @@ COLUMNS = [
 
 
 def run(job: Job, scratch: Path) -> None:
-    analyses = analyses_of(job)
+    analyses = [AnalysisTables(folder) for folder in job.settings["analyses"] + job.settings["variations"]]
     table = pd.DataFrame(map(summarise, analyses))
     table["variation"] = [analysis.folder.parts[0] == "robustness" for analysis in analyses]
     write_table(table[COLUMNS], scratch / "robustness.csv")

@@ -15,7 +15,9 @@ from ghbf.task.tables import spread_out
 def run(job: Job, scratch: Path) -> None:
     """A drift differs between datasets, so it is the example's that is written."""
     task = Task(**job.settings["task"])
-    truth = generate(task, "bernoulli", job.seed, [job.settings["example_dataset"] or 1]).probabilities[0]
+    truth = generate(
+        task, "bernoulli", job.settings.get("seed", 0), [job.settings.get("example_dataset", 1)]
+    ).probabilities[0]
     write_table(
         pd.DataFrame({"trial": range(1, task.trials + 1)} | spread_out("probability", truth)),
         scratch / "schedule.csv",

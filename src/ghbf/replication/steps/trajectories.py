@@ -7,7 +7,7 @@ import pandas as pd
 
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.tables import belief_columns
-from ghbf.numerics.devices import keep_compiled_code, use_device
+from ghbf.numerics.devices import on_device
 from ghbf.replication.job import Job
 from ghbf.replication.problem import pose
 from ghbf.results.tables import write_table
@@ -17,9 +17,7 @@ from ghbf.task.tables import as_table, read_datasets, spread_out
 
 
 def _stored(job: Job, learner: str, part: str) -> pd.DataFrame:
-    table = pd.concat(
-        pd.read_parquet(path) for path in job.inputs[learner] if path.endswith(f".{part}.parquet")
-    )
+    table = pd.concat(map(pd.read_parquet, job.chunk_files(learner, part)))
     return table[table["dataset"].isin(job.settings["kept"])]
 
 
@@ -31,7 +29,9 @@ def _trajectories(job: Job, learner: str, datasets: Datasets) -> pd.DataFrame:
     beliefs = belief_columns(model, trace, trials.outcomes)
 
     # The agents share their random numbers, so their scores differ only as their probabilities do.
-    uniform = np.array([stream(job.seed, number, "draws").random(task.trials) for number in datasets.numbers])
+    uniform = np.array(
+        [stream(job.settings["seed"], number, "draws").random(task.trials) for number in datasets.numbers]
+    )
     agents = {
         "": draw_choices(np.asarray(trace.choice_probabilities[:, 0]), uniform),
         "informed_": draw_choices(informed, uniform),
@@ -49,10 +49,11 @@ def _trajectories(job: Job, learner: str, datasets: Datasets) -> pd.DataFrame:
     return table
 
 
+@on_device("cpu")
 def run(job: Job, scratch: Path) -> None:
-    use_device("cpu")
-    keep_compiled_code()
-    datasets = read_datasets(job.inputs["datasets"], job.settings["kept"])
+    datasets = read_datasets(
+        [path for path in job.inputs if path.startswith("datasets/")], job.settings["kept"]
+    )
     table = pd.concat(_trajectories(job, learner, datasets) for learner in job.settings["models"])
     table.to_parquet(scratch / "trajectories.parquet", index=False)
     write_table(table[table["dataset"] == job.settings["example_dataset"]], scratch / "example.csv")

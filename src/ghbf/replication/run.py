@@ -1,0 +1,184 @@
+"""What the Snakefile needs from the package: paths, `params`, a way to run a step, and the folder's care."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from snakemake.exceptions import WorkflowError
+
+from ghbf.errors import InputError
+from ghbf.numerics.devices import on_device
+from ghbf.replication.freshness import fingerprint, in_words, outdated
+from ghbf.replication.job import Job, perform
+from ghbf.replication.request import resolve
+from ghbf.replication.sources import code_digest
+from ghbf.replication.workers import start_workers
+from ghbf.results.folder import CRATE, Folder
+
+
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        raise SystemExit(1) from None
+
+
+class Run:
+    """Making one writes nothing."""
+
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        given, self.workflow, self.in_module = (
+            dict(config),
+            workflow,
+            not workflow.modifier.is_main_snakefile(),
+        )
+        own_directory = workflow.overwrite_workdir and not self.in_module
+        self.out = Path(str(given.pop("out", "." if own_directory else "results")))
+        self.seen_as = Path(workflow.modifier.modify_path(f"{self.out}/", "output"))
+        """The folder as Snakemake names it, which is `out` behind a module's prefix."""
+        self.folder = Folder(self.seen_as)
+        self.workers: ProcessPoolExecutor | None = None
+        files = [] if self.in_module else workflow.overwrite_configfiles
+        with _without_traceback():
+            if set("{}<>") & set(str(self.seen_as)):
+                raise InputError(
+                    f"out: Snakemake reads {self.out} as a pattern. Give it as --directory instead."
+                )
+            self.slices = resolve(self.folder.root, given, Path(files[-1]).parent if files else Path()).slices
+
+    def allow_short_targets(self) -> None:
+        """A result may be asked for by its path within the folder, as it is of `ghbf run`."""
+        settings = self.workflow.dag_settings
+        if not self.in_module and self.workflow.is_main_process:
+            settings.targets = [
+                self.at(path) if Path(path).suffix and not Path(path).is_relative_to(self.out) else path
+                for path in settings.targets
+            ]
+
+    def at(self, path: str) -> str:
+        """A path or pattern within the results folder."""
+        return (self.out / path).as_posix()
+
+    def _within(self, files: Any) -> list[str]:
+        return list(dict.fromkeys(Path(file).relative_to(self.seen_as).as_posix() for file in files))
+
+    def code(self, step: str) -> Callable[[Any], str]:
+        """For a rule's `params`: Snakemake does not follow a step's imports."""
+        return lambda wildcards: code_digest(step, getattr(self.slices, step)(wildcards))
+
+    @cached_property
+    def _outdated(self) -> set[str]:
+        return outdated(self.folder, self.slices)
+
+    @cached_property
+    def _distrusted(self) -> set[str]:
+        if not self.workflow.is_main_process:
+            return set()
+        # Snakemake calls the handler that writes the crate only if it has some job to run.
+        unfinished = [] if (self.folder.root / CRATE).exists() else ["config.yaml"]
+        paths = [*self._outdated, *self.folder.unrecorded(), *unfinished]
+        return {(self.seen_as / path).as_posix() for path in paths}
+
+    def recheck(self, wildcards: Any) -> list[str]:
+        """An input function that adds no file. It forces the jobs whose outputs the records do not vouch for.
+
+        `--forcerun` would also make each a target, whatever was asked for.
+        """
+        self.workflow.dag.forcefiles |= self._distrusted
+        return []
+
+    def _job(self, step: str, wildcards: Any, outputs: list[str], log: str, inputs: list[str]) -> Job:
+        settings, archive = getattr(self.slices, step)(wildcards), self.slices.authors
+        identity = step, dict(wildcards.items()), settings, fingerprint(step, settings)
+        return Job(*identity, outputs, log, inputs, str(archive.folder) if archive else None)
+
+    def execute(self, step: str, wildcards: Any, inputs: Any, outputs: Any, log: Any) -> None:
+        """Run a step: on a worker, or right here in a process that Snakemake started for this one job."""
+        job = self._job(step, wildcards, self._within(outputs), self._within(log)[0], self._within(inputs))
+        try:
+            if self.in_module:
+                self._perform_without_handlers(job)
+            elif self.workers:
+                self.workers.submit(perform, self.folder.root, job).result()
+            else:
+                perform(self.folder.root, job)
+            for line in (self.folder.root / job.log).read_text(encoding="utf-8").splitlines():
+                if line.startswith("Warning: "):
+                    print(line, file=sys.stderr)
+        except InputError as error:
+            raise WorkflowError(str(error)) from None
+        except BrokenProcessPool:
+            raise WorkflowError(
+                "A worker was killed, as for want of memory. Lower --cores or compute.chunk_size."
+            ) from None
+
+    def _perform_without_handlers(self, job: Job) -> None:
+        """Snakemake calls no handler of a module, so each job leaves the folder marked and described."""
+        from ghbf.results.crate import write_crate
+
+        self.folder.root.mkdir(parents=True, exist_ok=True)
+        with (lock := FileLock(self.folder.root / ".crate.lock")):
+            self.folder.mark("run")
+        with start_workers(1) as worker:  # A step changes directory, which Snakemake's threads would share.
+            worker.submit(perform, self.folder.root, job).result()
+        with lock:
+            write_crate(self.folder)
+
+    def start(self) -> None:
+        """Lock the folder, remove what is out of date whatever the target, and store the settings."""
+        folder, slices = self.folder, self.slices
+        files = (file for job in self.workflow.dag.needrun_jobs() for file in job.output)
+        remade, given = set(self._within(files)), {"config.yaml", *slices.sources}
+        # A model's file that the user put where it would be stored is not in the way of itself.
+        own = {
+            path
+            for path, source in slices.sources.items()
+            if Path(source.place).absolute() == folder.root / path
+        }
+        with _without_traceback(), folder.writing():
+            if slices.top.compute.device == "gpu" and not self.workflow.non_local_exec:
+                with on_device("gpu"):
+                    pass
+            folder.claim("run")
+            folder.protect((remade | given) - own)
+            if gone := set(folder.checksums(self._outdated - remade - given)):
+                print(
+                    f"Removing {len(gone):,} outdated files that this run does not remake: {in_words(gone)}.",
+                    file=sys.stderr,
+                )
+            (folder.root / CRATE).unlink(missing_ok=True)
+            logs = {path: record.origin.log for path, record in folder.records().items() if record.origin.log}
+            folder.discard([*(self._outdated - given), *(logs[path] for path in gone if path in logs)])
+            if folder.version() == 1:
+                shutil.rmtree(folder.root / ".jobs", ignore_errors=True)
+            folder.mark("run")
+            # At once, so that a run that is killed continues under these settings.
+            for path in slices.sources:
+                if path in self._outdated or not folder.record(path):
+                    name = Path(path).stem
+                    perform(
+                        folder.root,
+                        self._job("own_code", {"name": name}, [path], f"logs/own_code/{name}.log", []),
+                    )
+            if "config.yaml" in self._outdated or not folder.record("config.yaml"):
+                perform(folder.root, self._job("config", {}, ["config.yaml"], "logs/config.log", []))
+        self.workers = start_workers(
+            self.workflow.local_cores if self.workflow.non_local_exec else self.workflow.cores
+        )
+
+    def finish(self) -> None:
+        from ghbf.results.crate import write_crate
+
+        if self.workers:
+            self.workers.shutdown()
+        with _without_traceback(), self.folder.writing():
+            write_crate(self.folder)
+        self.folder.release()

@@ -1,0 +1,28 @@
+"""Processes that outlive a job, so that Python starts once a core and not once a job."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import ProcessPoolExecutor
+
+
+def _end_with_parent() -> None:
+    """A killed run must leave nothing behind that still writes to its folder."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _prepare() -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, lambda *_: os._exit(1))
+    # Tracing and drawing make millions of objects that live to the end, and each collection walks them all.
+    gc.set_threshold(50_000, 20, 100)
+
+
+def start_workers(most: int) -> ProcessPoolExecutor:
+    """A process starts only when a job finds none idle. JAX's threads do not survive a fork."""
+    return ProcessPoolExecutor(most, multiprocessing.get_context("spawn"), _prepare)

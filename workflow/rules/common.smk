@@ -1,0 +1,63 @@
+"""What the rules share. Each of them has the same parts:
+
+- `recheck` among its inputs adds no file, but forces the job if the provenance records contradict its outputs;
+- its `params` are its slice of the config and a digest of the code that it runs;
+- `execute` runs the file of that name in ghbf/replication/steps, on a worker that is already warm.
+"""
+
+import re
+
+from ghbf.replication.run import Run
+
+replication = Run(workflow, config)
+replication.allow_short_targets()
+at, slices, code = replication.at, replication.slices, replication.code
+recheck, execute = replication.recheck, replication.execute
+
+FIT_PARTS = ["fits", "parameters", "moments"]
+ANALYSIS_FILES = [
+    *("fits.csv", "parameters.csv", "comparison.csv", "diagnostics.csv"),
+    *("measures.csv", "beliefs.csv", "spread.csv", "analysis.json"),
+]
+TASK_FIGURES = [f"figure_{number:02}" for number in range(1, 5)]
+TABLE_OF_FIGURE = {f"figure_{number:02}": "example.csv" for number in range(5, 9)} | {
+    "figure_09": "beliefs.csv",
+    "figure_10": "fits.csv",
+    "figure_11": "comparison.csv",
+}
+
+MAIN_TABLES = [
+    *map(at, ["config.yaml", "summary.csv"]),
+    *expand(at("{analysis}/{file}"), analysis=slices.drawn, file=["trajectories.parquet", "example.csv"]),
+]
+PAPER_FIGURES = [
+    *expand(at("figures/{notebook}.png"), notebook=TASK_FIGURES),
+    *expand(at("{analysis}/figures/{notebook}.png"), analysis=slices.drawn, notebook=list(TABLE_OF_FIGURE)),
+]
+
+
+def one_of(names):
+    """A wildcard constraint. With no names, nothing meets it."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def tables_of(folders):
+    return expand(at("{folder}/{file}"), folder=folders, file=ANALYSIS_FILES)
+
+
+def fits_of(settings, parts):
+    pattern = at("fits/{key}/{chunk}.{part}.parquet")
+    return expand(pattern, key=list(settings["fits"].values()), chunk=settings["chunks"], part=parts)
+
+
+def own_code_of(*fits):
+    return [at(file) for fit in fits for file in fit["own_code"]]
+
+
+def gpus(wildcards):
+    return int(slices.top.compute.device == "gpu")
+
+
+def megabytes(first):
+    """More on each retry."""
+    return lambda wildcards, attempt: first * attempt

@@ -1,0 +1,32 @@
+"""Each figure is a notebook, run by papermill and kept beside its PNG and PDF."""
+
+
+rule draw_overview:
+    """Figures 1 to 4, of the task, and that of the variations."""
+    input:
+        recheck,
+        tables=lambda w: list(
+            map(at, ["schedule.csv", "task.json"] if w.notebook in TASK_FIGURES else ["robustness_details.csv"])
+        ),
+    output: multiext(at("figures/{notebook}"), ".png", ".pdf"), at("notebooks/{notebook}.ipynb")
+    wildcard_constraints: notebook=one_of([*TASK_FIGURES, "robustness"])
+    params: settings=slices.figure, code=code("figure")
+    log: at("logs/figure/figures/{notebook}.log")
+    resources: mem_mb=megabytes(2000), runtime=15
+    run: execute("figure", wildcards, input, output, log)
+
+
+rule draw:
+    """Figures 5 to 11, of one analysis."""
+    input:
+        recheck,
+        tables=lambda w: [
+            at(f"{w.analysis}/{file}")
+            for file in dict.fromkeys([TABLE_OF_FIGURE[w.notebook], "analysis.json", "fits.csv", "comparison.csv"])
+        ],
+    output: multiext(at("{analysis}/figures/{notebook}"), ".png", ".pdf"), at("{analysis}/notebooks/{notebook}.ipynb")
+    wildcard_constraints: analysis=one_of(slices.drawn), notebook=one_of(TABLE_OF_FIGURE)
+    params: settings=slices.figure, code=code("figure")
+    log: at("logs/figure/{analysis}/figures/{notebook}.log")
+    resources: mem_mb=megabytes(2000), runtime=15
+    run: execute("figure", wildcards, input, output, log)

@@ -1,0 +1,41 @@
+"""The jobs that run models."""
+
+# Unless the user says otherwise, two jobs at a time share this machine's GPU.
+if "gpu_jobs" not in workflow.global_resources:
+    workflow.register_resource("gpu_jobs", 2)
+
+
+resource_scopes:
+    gpu_jobs="local",
+
+
+rule fit:
+    """One model, under one set of priors, on one chunk of datasets."""
+    input:
+        recheck,
+        datasets=lambda w: at(f"datasets/{slices.fit(w)['datasets']}/{w.chunk}.parquet"),
+        own_code=lambda w: own_code_of(slices.fit(w)),
+    output: expand(at("fits/{{key}}/{{chunk}}.{part}.parquet"), part=FIT_PARTS)
+    wildcard_constraints: key=one_of(slices.fit_settings)
+    params: settings=slices.fit, code=code("fit")
+    log: at("logs/fit/{key}/{chunk}.log")
+    resources: mem_mb=megabytes(8000 if gpus(None) else 2000), runtime=60, gpu=gpus, gpu_jobs=gpus
+    run: execute("fit", wildcards, input, output, log)
+
+
+rule trace_beliefs:
+    """The fitted agents' beliefs, actions and scores on every trial of the first datasets."""
+    input:
+        recheck,
+        datasets=lambda w: [
+            at(f"datasets/{slices.trajectories(w)['datasets']}/{chunk}.parquet")
+            for chunk in slices.trajectories(w)["chunks"]
+        ],
+        fits=lambda w: fits_of(slices.trajectories(w), ["fits", "parameters"]),
+        own_code=lambda w: own_code_of(*slices.trajectories(w)["models"].values()),
+    output: at("{analysis}/trajectories.parquet"), at("{analysis}/example.csv")
+    wildcard_constraints: analysis=one_of(slices.drawn)
+    params: settings=slices.trajectories, code=code("trajectories")
+    log: at("logs/trajectories/{analysis}.log")
+    resources: mem_mb=megabytes(2000), runtime=15
+    run: execute("trajectories", wildcards, input, output, log)

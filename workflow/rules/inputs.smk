@@ -1,0 +1,39 @@
+"""What a run starts from: its config, any models of the user's own, and the datasets."""
+
+
+rule store_config:
+    input: recheck
+    output: at("config.yaml")
+    params: settings=slices.config, code=code("config")
+    log: at("logs/config.log")
+    localrule: True
+    run: execute("config", wildcards, input, output, log)
+
+
+rule store_own_code:
+    input: recheck
+    output: at("inputs/{name}.py")
+    params: settings=slices.own_code, code=code("own_code")
+    log: at("logs/own_code/{name}.log")
+    localrule: True
+    run: execute("own_code", wildcards, input, output, log)
+
+
+rule make_datasets:
+    """One chunk of datasets: generated, or from the authors' archive."""
+    input: recheck
+    output: at("datasets/{key}/{chunk}.parquet")
+    wildcard_constraints: key=one_of(slices.dataset_settings)
+    params: settings=slices.datasets, code=code("datasets")
+    log: at("logs/datasets/{key}/{chunk}.log")
+    resources: mem_mb=megabytes(2000), runtime=10
+    run: execute("datasets", wildcards, input, output, log)
+
+
+rule write_schedule:
+    input: recheck
+    output: at("schedule.csv"), at("task.json")
+    params: settings=slices.schedule, code=code("schedule")
+    log: at("logs/schedule.log")
+    resources: mem_mb=megabytes(2000), runtime=10
+    run: execute("schedule", wildcards, input, output, log)

@@ -1,0 +1,15 @@
+"""The page that shows it all."""
+
+
+rule write_report:
+    input:
+        recheck,
+        tables=[*MAIN_TABLES, *tables_of(slices.main), at("claims.csv")],
+        figures=PAPER_FIGURES,
+        variations=[at("robustness_details.csv"), at("figures/robustness.png")] if slices.varied else [],
+        archive=[at("archive/evidence.csv"), at("archive/fits.csv")] if slices.authors else [],
+    output: at("report.html")
+    params: settings=slices.report, code=code("report")
+    log: at("logs/report.log")
+    resources: mem_mb=megabytes(2000), runtime=10
+    run: execute("report", wildcards, input, output, log)

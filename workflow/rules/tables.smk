@@ -1,0 +1,51 @@
+"""From fits to each analysis's tables, and from those to summaries and verdicts."""
+
+
+rule gather_analysis:
+    input: recheck, fits=lambda w: fits_of(slices.analysis(w), FIT_PARTS)
+    output: expand(at("{{folder}}/{file}"), file=ANALYSIS_FILES)
+    wildcard_constraints: folder=one_of(slices.analyses)
+    params: settings=slices.analysis, code=code("analysis")
+    log: at("logs/analysis/{folder}.log")
+    resources: mem_mb=megabytes(2000), runtime=30
+    run: execute("analysis", wildcards, input, output, log)
+
+
+rule summarise:
+    input: recheck, tables=tables_of(slices.main)
+    output: at("summary.csv")
+    params: settings=slices.summary, code=code("summary")
+    log: at("logs/summary.log")
+    resources: mem_mb=megabytes(2000), runtime=10
+    run: execute("summary", wildcards, input, output, log)
+
+
+rule judge_claims:
+    input: recheck, tables=tables_of(slices.main + slices.varied)
+    output: at("claims.csv")
+    params: settings=slices.claims, code=code("claims")
+    log: at("logs/claims.log")
+    resources: mem_mb=megabytes(2000), runtime=20
+    run: execute("claims", wildcards, input, output, log)
+
+
+if slices.varied:
+
+    rule summarise_variations:
+        input: recheck, tables=tables_of(slices.main + slices.varied)
+        output: at("robustness.csv"), at("robustness_details.csv")
+        params: settings=slices.robustness, code=code("robustness")
+        log: at("logs/robustness.log")
+        resources: mem_mb=megabytes(2000), runtime=20
+        run: execute("robustness", wildcards, input, output, log)
+
+
+if slices.authors:
+
+    rule compare_with_archive:
+        input: recheck, ours=lambda w: list(map(at, slices.archive(w)["ours"]))
+        output: at("archive/evidence.csv"), at("archive/fits.csv")
+        params: settings=slices.archive, code=code("archive")
+        log: at("logs/archive.log")
+        resources: mem_mb=megabytes(2000), runtime=10
+        run: execute("archive", wildcards, input, output, log)
