@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import lfilter
-from scipy.special import xlogy
 
 from ghbf.study.observed import Observed
 
@@ -12,6 +11,7 @@ NEARLY_ALWAYS = 0.9
 FEWEST_BETS = 5
 REACHES = (1, 2, 4, 8, 16, 32, 64, 10**6)
 """In trials: the distances at which an outcome's weight may fall to 1/e."""
+IMAGINED = (0.125, 0.25, 0.5, 1, 2)
 
 
 def _after_arms(seen: NDArray, choices: NDArray) -> tuple[NDArray, list[str]]:
@@ -64,21 +64,18 @@ def shown_by_choice(design: Observed, feedback: str, responds: NDArray) -> tuple
 def hidden_chances(outcomes: NDArray) -> tuple[NDArray, int]:
     """Each arm's chance of outcome 1 on each trial (N, S, T, d), from the others of its sequence.
 
-    Outcomes are weighted by nearness, beside one imagined outcome of ½. Their reach, which is also returned,
-    is the one that best predicts each shown outcome from the rest.
+    Outcomes are weighted by nearness, beside an imagined outcome of ½. Their reach, which is also returned,
+    and its weight are those that best predict each shown outcome from the rest.
     """
     seen = ~np.isnan(outcomes)
     counted = np.stack([outcomes == 1, seen]).astype(float)
-
-    def estimate(reach: int) -> NDArray:
+    best = -np.inf, np.full(outcomes.shape, 0.5), REACHES[-1]
+    for reach in REACHES if seen.any() else ():
         decay = np.exp(-1 / reach)
         before, after = (lfilter([0, decay], [1, -decay], x, axis=3) for x in (counted, np.flip(counted, 3)))
         ones, weight = before + np.flip(after, 3)
-        return (ones + 0.5) / (weight + 1)
-
-    def merit(reach: int) -> float:
-        chance, known = estimate(reach)[seen], outcomes[seen]
-        return (xlogy(known, chance) + xlogy(1 - known, 1 - chance)).sum()
-
-    best = max(REACHES, key=merit)
-    return estimate(best), best
+        for imagined in IMAGINED:
+            chances = (ones + imagined / 2) / (weight + imagined)
+            merit = np.log(np.where(outcomes == 1, chances, 1 - chances)[seen]).sum()
+            best = max(best, (merit, chances, reach), key=lambda tried: tried[0])
+    return best[1:]
