@@ -24,6 +24,13 @@ rule robustness:
     input: at("report.html")
 
 
+for short in replication.short_targets():
+
+    rule:
+        name: short
+        input: at(short)
+
+
 include: "workflow/rules/inputs.smk"
 include: "workflow/rules/fits.smk"
 include: "workflow/rules/tables.smk"

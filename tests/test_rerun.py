@@ -128,9 +128,7 @@ def test_a_users_file_in_the_way_of_a_result_is_not_replaced(folder):
 def test_a_killed_run_on_one_core_finishes_with_the_same_bytes(first, tmp_path, kill):
     folder = tmp_path / "out"
     arguments = run_arguments(folder, CHUNKED, cores=1)
-    with subprocess.Popen(
-        [*GHBF, SNAKEMAKE, *arguments], stderr=subprocess.DEVNULL, start_new_session=True
-    ) as running:
+    with subprocess.Popen([*GHBF, *arguments], stderr=subprocess.DEVNULL, start_new_session=True) as running:
         while not list(folder.glob("logs/fit/*/*.log")):
             assert running.poll() is None
             time.sleep(0.02)

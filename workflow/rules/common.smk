@@ -10,7 +10,6 @@ import re
 from ghbf.replication.run import Run
 
 replication = Run(workflow, config)
-replication.allow_short_targets()
 at, slices, code = replication.at, replication.slices, replication.code
 recheck, execute = replication.recheck, replication.execute
 

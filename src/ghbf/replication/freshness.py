@@ -4,20 +4,27 @@ Snakemake reruns a job whose `params` or inputs changed. It cannot know that a f
 a clock lied, or anything of a folder that came without its own metadata. The records can.
 """
 
-from collections import Counter
-from collections.abc import Collection
 from functools import cache
 from typing import Any
 
+from ghbf.replication.job import Job
 from ghbf.replication.slices import Slices
 from ghbf.replication.sources import code_digest
 from ghbf.results.folder import Folder, Origin, digest
 
-MOST_NAMED = 30
-
 
 def fingerprint(step: str, settings: dict[str, Any]) -> str:
     return digest([settings, code_digest(step, settings)])
+
+
+def describe_job(
+    slices: Slices, step: str, wildcards: Any, outputs: list[str], log: str, inputs: list[str]
+) -> Job:
+    settings = getattr(slices, step)(wildcards)
+    archive = str(slices.authors.folder) if slices.authors else None
+    return Job(
+        step, dict(wildcards.items()), settings, fingerprint(step, settings), outputs, log, inputs, archive
+    )
 
 
 def _still_asked_for(origin: Origin, slices: Slices) -> bool:
@@ -47,13 +54,3 @@ def outdated(folder: Folder, slices: Slices) -> set[str]:
         )
 
     return {path for path in records if not fresh(path)}
-
-
-def in_words(paths: Collection[str]) -> str:
-    """Such as 'report.html, corrected/ (21 files)'."""
-    tops = Counter("".join(path.partition("/")[:2]) for path in sorted(paths))
-    alone = {"".join(path.partition("/")[:2]): path for path in paths}
-    names = [alone[top] if count == 1 else f"{top} ({count:,} files)" for top, count in tops.items()]
-    return ", ".join(names[:MOST_NAMED]) + (
-        f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
-    )

@@ -1,6 +1,5 @@
 """What the Snakefile needs from the package: paths, `params`, a way to run a step, and the folder's care."""
 
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -14,8 +13,9 @@ from snakemake.exceptions import WorkflowError
 
 from ghbf.errors import InputError
 from ghbf.numerics.devices import on_device
-from ghbf.replication.freshness import fingerprint, in_words, outdated
+from ghbf.replication.freshness import describe_job, outdated
 from ghbf.replication.job import Job, perform
+from ghbf.replication.opening import open_folder
 from ghbf.replication.request import resolve
 from ghbf.replication.sources import code_digest
 from ghbf.replication.workers import start_workers
@@ -35,11 +35,8 @@ class Run:
     """Making one writes nothing."""
 
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
-        given, self.workflow, self.in_module = (
-            dict(config),
-            workflow,
-            not workflow.modifier.is_main_snakefile(),
-        )
+        self.workflow, given = workflow, dict(config)
+        self.in_module = not workflow.modifier.is_main_snakefile()
         own_directory = workflow.overwrite_workdir and not self.in_module
         self.out = Path(str(given.pop("out", "." if own_directory else "results")))
         self.seen_as = Path(workflow.modifier.modify_path(f"{self.out}/", "output"))
@@ -54,14 +51,10 @@ class Run:
                 )
             self.slices = resolve(self.folder.root, given, Path(files[-1]).parent if files else Path()).slices
 
-    def allow_short_targets(self) -> None:
-        """A result may be asked for by its path within the folder, as it is of `ghbf run`."""
-        settings = self.workflow.dag_settings
-        if not self.in_module and self.workflow.is_main_process:
-            settings.targets = [
-                self.at(path) if Path(path).suffix and not Path(path).is_relative_to(self.out) else path
-                for path in settings.targets
-            ]
+    def short_targets(self) -> list[str]:
+        """Words on the command line that may be paths within the folder, as `ghbf run` takes them."""
+        words = [] if self.in_module else [Path(word) for word in sys.argv[1:] if word[:1].isalnum()]
+        return list({str(word) for word in words if word.suffix and not word.is_relative_to(self.out)})
 
     def at(self, path: str) -> str:
         """A path or pattern within the results folder."""
@@ -95,14 +88,10 @@ class Run:
         self.workflow.dag.forcefiles |= self._distrusted
         return []
 
-    def _job(self, step: str, wildcards: Any, outputs: list[str], log: str, inputs: list[str]) -> Job:
-        settings, archive = getattr(self.slices, step)(wildcards), self.slices.authors
-        identity = step, dict(wildcards.items()), settings, fingerprint(step, settings)
-        return Job(*identity, outputs, log, inputs, str(archive.folder) if archive else None)
-
     def execute(self, step: str, wildcards: Any, inputs: Any, outputs: Any, log: Any) -> None:
         """Run a step: on a worker, or right here in a process that Snakemake started for this one job."""
-        job = self._job(step, wildcards, self._within(outputs), self._within(log)[0], self._within(inputs))
+        paths = self._within(outputs), self._within(log)[0], self._within(inputs)
+        job = describe_job(self.slices, step, wildcards, *paths)
         try:
             if self.in_module:
                 self._perform_without_handlers(job)
@@ -133,46 +122,14 @@ class Run:
             write_crate(self.folder)
 
     def start(self) -> None:
-        """Lock the folder, remove what is out of date whatever the target, and store the settings."""
-        folder, slices = self.folder, self.slices
-        files = (file for job in self.workflow.dag.needrun_jobs() for file in job.output)
-        remade, given = set(self._within(files)), {"config.yaml", *slices.sources}
-        # A model's file that the user put where it would be stored is not in the way of itself.
-        own = {
-            path
-            for path, source in slices.sources.items()
-            if Path(source.place).absolute() == folder.root / path
-        }
-        with _without_traceback(), folder.writing():
-            if slices.top.compute.device == "gpu" and not self.workflow.non_local_exec:
+        workflow = self.workflow
+        remade = self._within(file for job in workflow.dag.needrun_jobs() for file in job.output)
+        with _without_traceback(), self.folder.writing():
+            if self.slices.top.compute.device == "gpu" and not workflow.non_local_exec:
                 with on_device("gpu"):
                     pass
-            folder.claim("run")
-            folder.protect((remade | given) - own)
-            if gone := set(folder.checksums(self._outdated - remade - given)):
-                print(
-                    f"Removing {len(gone):,} outdated files that this run does not remake: {in_words(gone)}.",
-                    file=sys.stderr,
-                )
-            (folder.root / CRATE).unlink(missing_ok=True)
-            logs = {path: record.origin.log for path, record in folder.records().items() if record.origin.log}
-            folder.discard([*(self._outdated - given), *(logs[path] for path in gone if path in logs)])
-            if folder.version() == 1:
-                shutil.rmtree(folder.root / ".jobs", ignore_errors=True)
-            folder.mark("run")
-            # At once, so that a run that is killed continues under these settings.
-            for path in slices.sources:
-                if path in self._outdated or not folder.record(path):
-                    name = Path(path).stem
-                    perform(
-                        folder.root,
-                        self._job("own_code", {"name": name}, [path], f"logs/own_code/{name}.log", []),
-                    )
-            if "config.yaml" in self._outdated or not folder.record("config.yaml"):
-                perform(folder.root, self._job("config", {}, ["config.yaml"], "logs/config.log", []))
-        self.workers = start_workers(
-            self.workflow.local_cores if self.workflow.non_local_exec else self.workflow.cores
-        )
+            open_folder(self.folder, self.slices, self._outdated, set(remade))
+        self.workers = start_workers(workflow.local_cores if workflow.non_local_exec else workflow.cores)
 
     def finish(self) -> None:
         from ghbf.results.crate import write_crate

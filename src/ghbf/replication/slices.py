@@ -5,6 +5,7 @@ that agree on them share them. A KeyError means that the config asks for no such
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,11 +29,11 @@ class Slices:
         self.whole, self.top, self.sources, self.authors = config.whole, config.top, config.sources, archive
         self.main, self.varied = list(config.analyses), [f"robustness/{name}" for name in config.variations]
         self.drawn = [name for name in self.main if config.analyses[name].figures]
-        self.analyses = dict(
-            zip(self.main + self.varied, (config.analyses | config.variations).values(), strict=True)
-        )
+        every = config.analyses | config.variations
+        self.analyses = dict(zip(self.main + self.varied, every.values(), strict=True))
         """By folder, as are the contenders and the keys of their fits."""
         self.contenders = dict(zip(self.analyses, config.contenders.values(), strict=True))
+        self._checksum = cache(checksum)
         self.dataset_settings: dict[str, Settings] = {}
         self.fit_settings: dict[str, Settings] = {}
         self.chunks: dict[str, dict[str, range]] = {}
@@ -47,10 +48,8 @@ class Slices:
     def _add_fit(self, analysis: Analysis, contender: Contender) -> str:
         (model, prior, _), task, device = contender, analysis.task, self.top.compute.device
         sampled = {"task": task.sampled_part(), "outcomes": "archive" if self.authors else analysis.outcomes}
-        datasets, size = (
-            f"{sampled['outcomes']}-{digest(sampled)[:10]}",
-            chunk_size(task, device, self.top.compute.chunk_size),
-        )
+        datasets = f"{sampled['outcomes']}-{digest(sampled)[:10]}"
+        size = chunk_size(task, device, self.top.compute.chunk_size)
         self.dataset_settings[datasets] = sampled
         self.chunks[datasets] = {f"{n[0]}-{n[-1]}": n for n in chunks(self.top.n_datasets, size, device)}
         settings = {
@@ -91,7 +90,9 @@ class Slices:
         if not (archive := self.authors):
             return {}
         return {
-            "archive_files": {path: checksum(archive.folder / path) for path in archive.files(numbers, names)}
+            "archive_files": {
+                path: self._checksum(archive.folder / path) for path in archive.files(numbers, names)
+            }
         }
 
     def config(self, _: Wildcards) -> Settings:
@@ -135,10 +136,8 @@ class Slices:
             raise KeyError(name)
         task, keys = self.analyses[name].task, self.fit_keys[name]
         most = min(KEPT_TRAJECTORIES, self.top.n_datasets, 1_000_000 // (task.trials * task.arms**2))
-        kept, models = (
-            sorted({*range(1, most + 1), example}),
-            {m: self.fit_settings[key] for m, key in keys.items()},
-        )
+        kept = sorted({*range(1, most + 1), example})
+        models = {model: self.fit_settings[key] for model, key in keys.items()}
         datasets = next(iter(models.values()))["datasets"]
         chunks = [
             chunk for chunk, numbers in self.chunks[datasets].items() if any(n in numbers for n in kept)
@@ -147,12 +146,8 @@ class Slices:
         return {"models": models, "example_dataset": example, "kept": kept, "seed": self.top.seed} | where
 
     def schedule(self, _: Wildcards) -> Settings:
-        drawn = (
-            {"example_dataset": self.top.example_dataset, "seed": self.top.seed}
-            if self.top.task.drift
-            else {}
-        )
-        return {"task": self.top.task.model_dump(mode="json")} | drawn
+        drawn = {"example_dataset": self.top.example_dataset, "seed": self.top.seed}
+        return {"task": self.top.task.model_dump(mode="json")} | (drawn if self.top.task.drift else {})
 
     def summary(self, _: Wildcards) -> Settings:
         return {"analyses": self.main}
