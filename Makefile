@@ -21,7 +21,7 @@ lock:
 		--extra dev --extra slurm pyproject.toml --output-file requirements.txt
 
 .venv/installed: pyproject.toml requirements.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ghbf needs Python 3.11 or later: try make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "ghbf needs Python 3.11 to 3.14: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --no-deps --requirement requirements.txt
 	$(BIN)/python -m pip install --no-deps --editable .
