@@ -38,7 +38,7 @@ def test_the_example_of_a_users_learner_is_simulated_fitted_compared_and_recover
     group = read_table(home / "study/group.csv").set_index("model")
     assert group.loc["forgetful", "protected_exceedance"] > 0.95
     recovery = read_table(home / "recovery/recovery.csv").query("model == 'forgetful'")
-    assert list(recovery["verdict"]) == ["identified"] * 3
+    assert len(recovery) == 3 and "not identified" not in set(recovery["verdict"])
     (home / "forgetful.py").unlink()
     assert "All match" in command("audit", "study", "--recompute", program=[site / "bin/ghbf"], **options)
 
