@@ -7,8 +7,6 @@ import numpy as np
 
 from benchmarks import plain
 from benchmarks.timing import agree, once, report, timed
-from ghbf.base.locations import WORKFLOW
-from ghbf.base.settings import read_settings
 from ghbf.inference.fitting import Fits, fit
 from ghbf.inference.likelihood import Likelihood
 from ghbf.models.catalogue import find_learner, find_response
@@ -16,13 +14,14 @@ from ghbf.models.learner import Update
 from ghbf.models.model import Model
 from ghbf.replication.chunks import DEFAULT_SIZE
 from ghbf.replication.contenders import paper_prior
+from ghbf.task import schedule
 from ghbf.task.agents import ideal_choices
 from ghbf.task.options import Options
 from ghbf.task.sampling import generate
 from ghbf.task.schedule import Task
 from ghbf.task.trials import Trials
 
-PAPER = read_settings(WORKFLOW / "config" / "default.yaml")["task"]
+PAPER = schedule.PAPER.model_dump()
 
 
 def trials_of(count: int, **changes: object) -> Trials:

@@ -3,7 +3,7 @@
 
 seed: 2022
 n_datasets: 100
-example_dataset: 1  # Shown in Figures 5 to 8. The paper's is number 65 of its archive.
+example_dataset: null  # Shown in Figures 5 to 8. null is the first, or with --archive the paper's, number 65.
 
 task:
   # One list an arm, one probability of outcome 1 a block.
@@ -22,8 +22,7 @@ compute:
   chunk_size: null  # Datasets a job. The default is 1,000 on a CPU and 25,000 on a GPU, less for larger tasks.
 
 analyses:
-  as_published:
-    description: What the authors' saved results show was done.
+  as_published:  # What the authors' saved results show was done.
     outcomes: exact_counts  # Exactly floor(length * p) ones in each block, shuffled.
     actions: inverted  # The fitted action is 1 when the outcomes differ.
     lagged_variance: true  # Level 1 takes its variance from the previous trial's prediction.
@@ -50,9 +49,8 @@ analyses:
     response_priors: &response_priors
       inverse_temperature: {mean: 0.6931471805599453, variance: 0}  # zeta_a; ln 2
 
-  # These are also the defaults of any analysis that you add.
+  # What the paper's text describes, with standard Laplace evidence. Any analysis that you add starts from these.
   corrected:
-    description: What the paper's text describes, with standard Laplace evidence.
     outcomes: bernoulli  # Independent draws.
     actions: ideal  # Eq. 38: 1 when the outcomes are equal.
     lagged_variance: false  # Eqs. 21 and 22.
@@ -73,72 +71,72 @@ analyses:
 robustness:
   only_actions_corrected:
     extends: as_published
-    description: Only the actions are corrected.
     actions: ideal
   only_variance_corrected:
     extends: as_published
-    description: Only the level-1 variance is corrected.
     lagged_variance: false
   only_constant_restored:
     extends: as_published
-    description: Only the prior's constant is restored.
     prior_constant: true
   only_count_corrected:
     extends: as_published
-    description: Only M2's parameter count is corrected.
     models: {rw: {bic_parameters: null}}
   only_outcomes_corrected:
     extends: as_published
-    description: Only the outcomes are drawn independently. The archive's datasets, if used, stay as they are.
     outcomes: bernoulli
   published_against_independent:
     extends: as_published
-    description: The rival is GHBF with independent arms.
     models: {ghbf: {}, rw: null, ghbf_independent: {}}
     compare: [ghbf, ghbf_independent]
 
   m2_variance_0.04:
     extends: corrected
-    description: M2's prior variance is 0.04, not 0.01.
     models: {rw: {priors: {learning_rate: {variance: 0.04}}}}
   m2_variance_0.1:
     extends: corrected
-    description: M2's prior variance is 0.1.
     models: {rw: {priors: {learning_rate: {variance: 0.1}}}}
   m2_variance_0.25:
     extends: corrected
-    description: M2's prior variance is 0.25.
     models: {rw: {priors: {learning_rate: {variance: 0.25}}}}
   m2_variance_1:
     extends: corrected
-    description: M2's prior variance is 1.
     models: {rw: {priors: {learning_rate: {variance: 1}}}}
   m2_variance_4:
     extends: corrected
-    description: M2's prior variance is 4.
     models: {rw: {priors: {learning_rate: {variance: 4}}}}
   m2_rate_fixed:
     extends: corrected
-    description: M2's learning rate is fixed at 0.25, a value chosen in hindsight.
+    description: The value was chosen in hindsight.
     models: {rw: {priors: {learning_rate: {fixed: 0.25}}}}
   against_independent:
     extends: corrected
-    description: The rival is GHBF with independent arms.
     models: {ghbf: {}, rw: null, ghbf_independent: {}}
     compare: [ghbf, ghbf_independent]
   free_inverse_temperature:
     extends: corrected
-    description: Both models fit their inverse temperature.
     response_priors: {inverse_temperature: {variance: 1}}
   outcome_likelihood:
     extends: corrected
-    description: The likelihood is that of the outcomes themselves.
     likelihood: outcomes
   table_2_literal:
     extends: corrected
-    description: M1's prior means are those printed in Table 2, read literally.
+    title: Prior means as printed in Table 2
     models:
       ghbf:
         priors:
           top_volatility: {mean: -2.197224577336219}  # logit 0.1
           initial_covolatility: {mean: -1.8325814637483102}  # ln 0.16
+
+# An analysis at every point of a grid of dotted keys. These two go with `robustness: null` or `sweeps: null`, and
+# where your changes leave them no sense, as a drift leaves no blocks.
+sweeps:
+  m2_variance:
+    title: The width of the prior on Rescorla–Wagner's learning rate
+    analysis: corrected
+    vary:
+      models.rw.priors.learning_rate.variance: [0.01, 0.04, 0.1, 0.25, 1, 4]
+  block_length:
+    title: The length of a block
+    analysis: corrected
+    vary:
+      task.block_length: [5, 15, 30, 60]

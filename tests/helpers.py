@@ -19,8 +19,8 @@ from ghbf.models.learners._filter import as_tensors, first_belief, learn
 from ghbf.models.model import Model
 from ghbf.numerics.algebra import dense
 from ghbf.numerics.unrolled import Unrolled
-from ghbf.replication.config import load_config
 from ghbf.replication.contenders import paper_prior
+from ghbf.replication.loading import load_config
 from ghbf.task.agents import ideal_choices
 from ghbf.task.options import Options
 from ghbf.task.sampling import generate

@@ -6,7 +6,7 @@ from helpers import ROOT
 from ghbf.base.settings import read_settings
 from ghbf.data.archive import Archive
 from ghbf.errors import InputError
-from ghbf.replication.config import load_config
+from ghbf.replication.loading import load_config
 from ghbf.replication.slices import Slices
 
 
@@ -77,18 +77,19 @@ def test_a_wrong_archive_is_refused(tmp_path):
 
 def test_a_new_analysis_has_the_corrected_settings():
     config = load_config({"analyses": {"mine": {}}})
-    analyses = config.analyses
+    analyses = {name: case.analysis for name, case in config.analyses.items()}
     unlike = {"description", "models", "response_priors"}
     assert analyses["mine"].model_dump(exclude=unlike) == analyses["corrected"].model_dump(exclude=unlike)
     for learner in ("ghbf", "rw"):
-        mine, theirs = (config.contenders[name][learner].prior for name in ("mine", "corrected"))
+        mine, theirs = (config.analyses[name].contenders[learner].prior for name in ("mine", "corrected"))
         assert mine.mean == pytest.approx(theirs.mean) and mine.variance == pytest.approx(theirs.variance)
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "config").glob("*.yaml")), ids=lambda file: file.stem)
 def test_a_stored_config_loads_as_itself(file):
     config = load_config(read_settings(file))
-    assert load_config(config.whole) == load_config(config.whole, complete=True) == config
+    for again in (load_config(config.whole), load_config(config.whole, complete=True)):
+        assert again.whole == config.whole and Slices(again).fit_keys == Slices(config).fit_keys
 
 
 def changed_steps(changes):
@@ -99,7 +100,10 @@ def changed_steps(changes):
         fit = slices.fit_keys["corrected"]["rw"]
         keys = {"fit": fit, "datasets": slices.fit_settings[fit]["datasets"]}
         steps = ("config", "datasets", "fit", "analysis", "trajectories", "schedule", "claims", "report")
-        return {step: getattr(slices, step)(one | {"key": keys.get(step)}) for step in steps}
+        return {
+            step: getattr(slices, step)({} if step == "schedule" else one | {"key": keys.get(step)})
+            for step in steps
+        }
 
     before, after = (params(Slices(load_config(given))) for given in ({}, changes))
     return {step for step in before if before[step] != after[step]}
@@ -107,8 +111,8 @@ def changed_steps(changes):
 
 def test_a_setting_reaches_only_the_steps_that_use_it():
     assert changed_steps(corrected(description="Other words.")) == {"config", "report"}
-    assert changed_steps({"example_dataset": 2}) == {"config", "trajectories"}
-    assert changed_steps(corrected(prior_constant=False)) == {"config", "analysis"}
+    assert changed_steps({"example_dataset": 2}) == {"config", "trajectories", "report"}
+    assert changed_steps(corrected(prior_constant=False)) == {"config", "analysis", "report"}
     assert changed_steps({"seed": 1}) == {"config", "datasets", "fit", "trajectories", "report"}
 
 
@@ -119,7 +123,7 @@ def test_fixed_null_on_a_model_frees_what_the_response_priors_fixed():
             models={"rw": {"priors": {"inverse_temperature": {"fixed": None}}}},
         )
     )
-    free = {name: one.prior.layout.labels for name, one in config.contenders["corrected"].items()}
+    free = {name: one.prior.layout.labels for name, one in config.analyses["corrected"].contenders.items()}
     assert "inverse_temperature" in free["rw"] and "inverse_temperature" not in free["ghbf"]
 
 
@@ -138,3 +142,89 @@ def test_a_tangled_file_gets_a_short_refusal(tmp_path, text):
     (tmp_path / "config.yaml").write_text(text)
     with pytest.raises(InputError, match=r"config\.yaml .* the limit of [\d,]+ (levels|values)\.$"):
         read_settings(tmp_path / "config.yaml")
+
+
+def assigned(*assignments, **changes):
+    return load_config(changes, assignments=assignments)
+
+
+def test_set_changes_one_key_as_a_file_would():
+    config = assigned("analyses.corrected.models.rw.priors.learning_rate.variance=1e0", "task.rewards=[1, 5]")
+    assert config.whole == load_config(rw_prior(variance=1) | {"task": {"rewards": [1, 5]}}).whole
+    assert assigned("seed=1", "seed=2", seed=3).top.seed == 2
+    assert (
+        assigned("robustness.m2_variance_0.04.starts=3").variations["m2_variance_0.04"].analysis.starts == 3
+    )
+    assert "mine" in assigned("analyses.mine={extends: corrected}").analyses
+
+
+@pytest.mark.parametrize(
+    ("assignment", "message"),
+    [
+        ("n_datasets", "takes KEY=VALUE"),
+        ("n_datasets=", "takes KEY=VALUE"),
+        ("n_dataset=5", "Did you mean 'n_datasets'"),
+        ("n_datasets=many", "n_datasets: .*integer"),
+        ("task.rewards=[1, 2", "--set task.rewards is not valid YAML"),
+        ("task..rewards=1", "not a dotted key"),
+        ("analyses.corected.starts=2", "has no 'corected'. Did you mean 'corrected'"),
+        ("sweeps.block_length.analysis=other", "there is no 'other'"),
+    ],
+)
+def test_a_bad_set_is_refused_by_name(assignment, message):
+    with pytest.raises(InputError, match=message):
+        assigned(assignment)
+
+
+def sweep(**vary):
+    return {"sweeps": {"mine": {"analysis": "corrected", "vary": vary}}}
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (sweep(seed=list(range(1000)), starts=list(range(1, 100))), "limit is 200 points .* mine has 99,000"),
+        (sweep(start=[1]), "Did you mean 'starts'"),
+        (sweep(starts=[]), "sweeps.mine.vary.starts"),
+        (sweep(starts=[2, 2]), "listed twice"),
+        (sweep(starts=[1, 0]), r"sweeps.mine\[starts=0\].starts: .*1, not 0"),
+        (sweep(**{"compute.chunk_size": [1]}), "not a setting of this analysis"),
+        (sweep(**{"task": [{}], "task.pair": [[1, 2]]}), "overlaps"),
+        (sweep(**{"models.hgf.bic_parameters": [1]}), "a model that 'corrected' does not have"),
+        (sweep(**{"task.block_length": [5]}) | corrected(task={"drift": {"arms": 2}}), "changes nothing"),
+    ],
+)
+def test_a_bad_sweep_is_refused_before_any_work(changes, message):
+    with pytest.raises(InputError, match=message):
+        load_config(changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "left"),
+    [
+        ({}, ["m2_variance", "block_length"]),
+        ({"robustness": None}, []),
+        ({"sweeps": None}, []),
+        ({"analyses": {"corrected": None}}, []),
+        ({"analyses": {"sweeps": {}}}, []),
+        (corrected(held_out=100), ["m2_variance"]),
+        (corrected(models={"rw": None, "hgf": {}}), ["block_length"]),
+    ],
+)
+def test_the_default_sweeps_never_refuse_a_config_that_does_not_ask_for_them(changes, left):
+    assert list(load_config(changes).sweeps) == left
+
+
+def test_the_sweep_of_m2s_prior_shares_the_fits_of_its_variations():
+    keys = Slices(load_config({})).fit_keys
+    assert keys["sweeps/m2_variance/5"] == keys["robustness/m2_variance_1"]
+    assert keys["sweeps/block_length/2"] == keys["corrected"]
+
+
+def test_the_archive_brings_the_papers_example_unless_one_is_named(shared):
+    archive, few = Archive(shared / "reference" / "archive"), {"robustness": None}
+    examples = [
+        Slices(load_config(few | given), archive).example
+        for given in ({}, {"example_dataset": 1}, {"n_datasets": 9})
+    ]
+    assert examples == [65, 1, 1]

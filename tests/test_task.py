@@ -8,12 +8,20 @@ from ghbf.replication.comparison.regret import regret
 from ghbf.task.agents import draw_choices, ideal_choices, running_score
 from ghbf.task.options import Options
 from ghbf.task.sampling import exact_count, generate
-from ghbf.task.schedule import Task
+from ghbf.task.schedule import PAPER, Task
 
 
 def test_the_default_task_is_the_papers():
     assert (len(TASK.lengths), TASK.trials) == (17, 255)
-    assert TASK.phases() == {"opposed": (16, 150), "aligned": (151, 255)}
+    assert TASK.phases() == {"opposed": [(16, 150)], "aligned": [(151, 255)]}
+    assert TASK == PAPER
+
+
+def test_every_phase_is_found():
+    task = Task(
+        probabilities=[[0.8, 0.5, 0.8, 0.2, 0.8, 0.5], [0.2, 0.2, 0.8, 0.2, 0.2, 0.9]], block_length=10
+    )
+    assert task.phases() == {"opposed": [(1, 20), (41, 60)], "aligned": [(21, 40)]}
 
 
 @pytest.mark.parametrize("sampling", ["bernoulli", "exact_counts"])

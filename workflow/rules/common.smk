@@ -2,12 +2,14 @@
 
 - `recheck` among its inputs adds no file, but forces the job if the provenance records contradict its outputs;
 - its `params` are its slice of the config and a digest of the code that it runs;
+- its `priority` makes the stages follow each other, so that progress is easy to read;
 - `execute` runs the file of that name in ghbf/replication/steps, on a worker that is already warm.
 """
 
 import re
 
 from ghbf.replication.run import Run
+from ghbf.replication.slices import EXAMPLE_FIGURES, TASK_FIGURES
 
 replication = Run(workflow, config)
 at, slices, code = replication.at, replication.slices, replication.code
@@ -18,8 +20,7 @@ ANALYSIS_FILES = [
     *("fits.csv", "parameters.csv", "comparison.csv", "diagnostics.csv"),
     *("measures.csv", "beliefs.csv", "spread.csv", "analysis.json"),
 ]
-TASK_FIGURES = [f"figure_{number:02}" for number in range(1, 5)]
-TABLE_OF_FIGURE = {f"figure_{number:02}": "example.csv" for number in range(5, 9)} | {
+TABLE_OF_FIGURE = dict.fromkeys(EXAMPLE_FIGURES, "trajectories.parquet") | {
     "figure_09": "beliefs.csv",
     "figure_10": "fits.csv",
     "figure_11": "comparison.csv",
@@ -31,13 +32,25 @@ MAIN_TABLES = [
 ]
 PAPER_FIGURES = [
     *expand(at("figures/{notebook}.png"), notebook=TASK_FIGURES),
+    *expand(at("{analysis}/figures/{notebook}.png"), analysis=slices.own_task, notebook=TASK_FIGURES),
     *expand(at("{analysis}/figures/{notebook}.png"), analysis=slices.drawn, notebook=list(TABLE_OF_FIGURE)),
 ]
+SWEEPS = expand(
+    [at("sweeps/{name}.csv"), at("sweeps/{name}/_claims.csv"), at("sweeps/figures/{name}.png")], name=list(slices.grids)
+)
 
 
 def one_of(names):
     """A wildcard constraint. With no names, nothing meets it."""
     return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def tables_of_figure(wildcards):
+    if wildcards.notebook in TASK_FIGURES:
+        files = ["schedule.csv", "task.json"]
+    else:
+        files = dict.fromkeys([TABLE_OF_FIGURE[wildcards.notebook], "analysis.json", "fits.csv", "comparison.csv"])
+    return [at(f"{wildcards.analysis}/{file}") for file in files]
 
 
 def tables_of(folders):

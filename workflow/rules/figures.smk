@@ -17,16 +17,21 @@ rule draw_overview:
 
 
 rule draw:
-    """Figures 5 to 11, of one analysis."""
-    input:
-        recheck,
-        tables=lambda w: [
-            at(f"{w.analysis}/{file}")
-            for file in dict.fromkeys([TABLE_OF_FIGURE[w.notebook], "analysis.json", "fits.csv", "comparison.csv"])
-        ],
+    """Figures 5 to 11 of one analysis, and 1 to 4 if it has a task of its own."""
+    input: recheck, tables=tables_of_figure
     output: multiext(at("{analysis}/figures/{notebook}"), ".png", ".pdf"), at("{analysis}/notebooks/{notebook}.ipynb")
-    wildcard_constraints: analysis=one_of(slices.drawn), notebook=one_of(TABLE_OF_FIGURE)
+    wildcard_constraints: analysis=one_of(slices.drawn), notebook=one_of([*TASK_FIGURES, *TABLE_OF_FIGURE])
     params: settings=slices.figure, code=code("figure")
     log: at("logs/figure/{analysis}/figures/{notebook}.log")
+    resources: mem_mb=megabytes(2000), runtime=15
+    run: execute("figure", wildcards, input, output, log)
+
+
+rule draw_sweep:
+    input: recheck, table=at("sweeps/{sweep}.csv")
+    output: multiext(at("sweeps/figures/{sweep}"), ".png", ".pdf"), at("sweeps/notebooks/{sweep}.ipynb")
+    wildcard_constraints: sweep=one_of(slices.grids)
+    params: settings=slices.figure, code=code("figure")
+    log: at("logs/figure/sweeps/{sweep}.log")
     resources: mem_mb=megabytes(2000), runtime=15
     run: execute("figure", wildcards, input, output, log)

@@ -20,6 +20,7 @@ rule fit:
     params: settings=slices.fit, code=code("fit")
     log: at("logs/fit/{key}/{chunk}.log")
     resources: mem_mb=megabytes(8000 if gpus(None) else 2000), runtime=60, gpu=gpus, gpu_jobs=gpus
+    priority: 20
     run: execute("fit", wildcards, input, output, log)
 
 
@@ -38,4 +39,5 @@ rule trace_beliefs:
     params: settings=slices.trajectories, code=code("trajectories")
     log: at("logs/trajectories/{analysis}.log")
     resources: mem_mb=megabytes(2000), runtime=15
+    priority: 20
     run: execute("trajectories", wildcards, input, output, log)

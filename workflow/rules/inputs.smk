@@ -7,6 +7,7 @@ rule store_config:
     params: settings=slices.config, code=code("config")
     log: at("logs/config.log")
     localrule: True
+    priority: 30
     run: execute("config", wildcards, input, output, log)
 
 
@@ -16,6 +17,7 @@ rule store_own_code:
     params: settings=slices.own_code, code=code("own_code")
     log: at("logs/own_code/{name}.log")
     localrule: True
+    priority: 30
     run: execute("own_code", wildcards, input, output, log)
 
 
@@ -27,6 +29,7 @@ rule make_datasets:
     params: settings=slices.datasets, code=code("datasets")
     log: at("logs/datasets/{key}/{chunk}.log")
     resources: mem_mb=megabytes(2000), runtime=10
+    priority: 30
     run: execute("datasets", wildcards, input, output, log)
 
 
@@ -36,4 +39,17 @@ rule write_schedule:
     params: settings=slices.schedule, code=code("schedule")
     log: at("logs/schedule.log")
     resources: mem_mb=megabytes(2000), runtime=10
+    priority: 30
+    run: execute("schedule", wildcards, input, output, log)
+
+
+rule write_own_schedule:
+    """For an analysis whose task is not the config's."""
+    input: recheck
+    output: at("{analysis}/schedule.csv"), at("{analysis}/task.json")
+    wildcard_constraints: analysis=one_of(slices.own_task)
+    params: settings=slices.schedule, code=code("schedule")
+    log: at("logs/schedule/{analysis}.log")
+    resources: mem_mb=megabytes(2000), runtime=10
+    priority: 30
     run: execute("schedule", wildcards, input, output, log)

@@ -4,9 +4,10 @@
 rule write_report:
     input:
         recheck,
-        tables=[*MAIN_TABLES, *tables_of(slices.main), at("claims.csv")],
+        tables=[*MAIN_TABLES, *tables_of(slices.main), at("claims.csv"), at("task.json")],
         figures=PAPER_FIGURES,
         variations=[at("robustness_details.csv"), at("figures/robustness.png")] if slices.varied else [],
+        sweeps=SWEEPS,
         archive=[at("archive/evidence.csv"), at("archive/fits.csv")] if slices.authors else [],
     output: at("report.html")
     params: settings=slices.report, code=code("report")

@@ -4,10 +4,11 @@
 rule gather_analysis:
     input: recheck, fits=lambda w: fits_of(slices.analysis(w), FIT_PARTS)
     output: expand(at("{{folder}}/{file}"), file=ANALYSIS_FILES)
-    wildcard_constraints: folder=one_of(slices.analyses)
+    wildcard_constraints: folder=one_of(slices.cases)
     params: settings=slices.analysis, code=code("analysis")
     log: at("logs/analysis/{folder}.log")
     resources: mem_mb=megabytes(2000), runtime=30
+    priority: 10
     run: execute("analysis", wildcards, input, output, log)
 
 
@@ -17,6 +18,7 @@ rule summarise:
     params: settings=slices.summary, code=code("summary")
     log: at("logs/summary.log")
     resources: mem_mb=megabytes(2000), runtime=10
+    priority: 10
     run: execute("summary", wildcards, input, output, log)
 
 
@@ -26,7 +28,19 @@ rule judge_claims:
     params: settings=slices.claims, code=code("claims")
     log: at("logs/claims.log")
     resources: mem_mb=megabytes(2000), runtime=20
+    priority: 10
     run: execute("claims", wildcards, input, output, log)
+
+
+rule gather_sweep:
+    input: recheck, tables=lambda w: tables_of(slices.sweep(w)["analyses"])
+    output: at("sweeps/{sweep}.csv"), at("sweeps/{sweep}/_claims.csv")
+    wildcard_constraints: sweep=one_of(slices.grids)
+    params: settings=slices.sweep, code=code("sweep")
+    log: at("logs/sweep/{sweep}.log")
+    resources: mem_mb=megabytes(2000), runtime=20
+    priority: 10
+    run: execute("sweep", wildcards, input, output, log)
 
 
 if slices.varied:
@@ -37,6 +51,7 @@ if slices.varied:
         params: settings=slices.robustness, code=code("robustness")
         log: at("logs/robustness.log")
         resources: mem_mb=megabytes(2000), runtime=20
+        priority: 10
         run: execute("robustness", wildcards, input, output, log)
 
 
@@ -48,4 +63,5 @@ if slices.authors:
         params: settings=slices.archive, code=code("archive")
         log: at("logs/archive.log")
         resources: mem_mb=megabytes(2000), runtime=10
+        priority: 10
         run: execute("archive", wildcards, input, output, log)

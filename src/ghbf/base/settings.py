@@ -1,5 +1,6 @@
 """Reading YAML settings, and turning what is wrong with them into a message that names the key."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -111,21 +112,25 @@ def read_small(path: Path) -> bytes:
     return content
 
 
-def read_settings(path: Path) -> dict[str, Any]:
-    """A YAML file that holds a mapping, or nothing."""
-    content = read_small(path)
+def _parse(content: bytes | str, name: str) -> Any:
     try:
-        settings = YAML(typ="safe", pure=True).load(content)
+        parsed = YAML(typ="safe", pure=True).load(content)
     except RecursionError:
         raise InputError(
-            f"{path} is nested deeper than the limit of {limits.SETTINGS_DEPTH} levels."
+            f"{name} is nested deeper than the limit of {limits.SETTINGS_DEPTH} levels."
         ) from None
     except (YAMLError, ValueError, TypeError) as error:
         reason = str(error).split("To suppress this check")[0].strip()[:1000]
-        raise InputError(f"{path} is not valid YAML. Correct it where shown:\n{reason}") from None
+        raise InputError(f"{name} is not valid YAML. Correct it where shown:\n{reason}") from None
+    check_size(parsed, name)
+    return parsed
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """A YAML file that holds a mapping, or nothing."""
+    settings = _parse(read_small(path), str(path))
     if not isinstance(settings, dict | None):
         raise InputError(f"{path} must hold 'key: value' lines, with a space after each colon.")
-    check_size(settings, str(path))
     return settings or {}
 
 
@@ -135,3 +140,35 @@ def write_settings(settings: Mapping[str, Any], path: Path) -> None:
     writer.representer.ignore_aliases = lambda _: True
     writer.width = 1000
     writer.dump(dict(settings), path)
+
+
+def nested(key: str, value: Any, existing: Any) -> dict[str, Any]:
+    """A dotted key and its value as nested mappings. Names in `existing`, and of files, may hold dots."""
+    parts = re.split(r"\.(?!py(?:\.|$))", key)
+    known = (
+        {alias: name for name in existing for alias in _aliases(name)}
+        if isinstance(existing, Mapping)
+        else {}
+    )
+    if not all(parts) or len(parts) > limits.SETTINGS_DEPTH:
+        raise InputError(f"'{key[:100]}' is not a dotted key, such as task.block_length.")
+    length = next((n for n in range(len(parts), 1, -1) if ".".join(parts[:n]) in known), 1)
+    first = ".".join(parts[:length])
+    name = known.get(first, first)
+    rest = ".".join(parts[length:])
+    return {name: nested(rest, value, existing[name] if first in known else None) if rest else value}
+
+
+def _aliases(name: Any) -> set[str]:
+    """A model's file goes by its path, its name or its stem."""
+    return {name, Path(name).name, Path(name).stem} if str(name).endswith(".py") else {str(name)}
+
+
+def read_assignment(text: str) -> tuple[str, Any]:
+    """KEY=VALUE, with the value in YAML."""
+    key, equals, value = text.partition("=")
+    if not (equals and value.strip()):
+        raise InputError(
+            f"--set takes KEY=VALUE, such as n_datasets=20 or robustness=null, not '{text[:100]}'."
+        )
+    return key.strip(), _parse(value, f"The value of --set {key}")

@@ -19,7 +19,6 @@ from ghbf.task.trials import Trials
 
 LANE_BUDGET = 20_000_000
 """Roughly the numbers that one batch may hold for its gradient on a CPU."""
-Summary = Callable[[Trace], Any]
 
 
 @cache
@@ -40,16 +39,11 @@ def _scored(model: Model, layout: Layout, with_gradient: bool) -> Callable[..., 
 
 
 @cache
-def _traced(model: Model, layout: Layout, summary: Summary | None) -> Callable[..., Any]:
-    def trace(xi: jax.Array, trials: Trials, environment: Environment | None = None) -> Any:
-        whole = loop.run(model, layout.values(xi), trials, environment, described=True)
-        return summary(whole) if summary else whole
+def _traced(model: Model, layout: Layout) -> Callable[..., Any]:
+    def trace(xi: jax.Array, trials: Trials, environment: Environment | None = None) -> Trace:
+        return loop.run(model, layout.values(xi), trials, environment, described=environment is None)
 
     return jax.jit(jax.vmap(trace))
-
-
-def _acts(trace: Trace) -> tuple:
-    return trace.trial, trace.healthy.all()
 
 
 @jax.jit
@@ -84,20 +78,18 @@ class Likelihood:
         usable = np.isfinite(value) & np.isfinite(gradient).all(axis=1)
         return np.where(usable, value, -np.inf), np.where(usable[:, None], gradient, 0.0)
 
-    def trace(self, points: NDArray, datasets: NDArray, summary: Summary | None = None) -> Any:
-        """The `Trace`, as NumPy arrays with the leading axes (R, S, T).
-
-        Or the parts of it that `summary` picks from one dataset's, in which case the rest is never computed.
-        """
-        return self._map(_traced(self.model, self.layout, summary), points, datasets)
+    def trace(
+        self, points: NDArray, datasets: NDArray, kept: Callable[[Trace], Any] = lambda whole: whole
+    ) -> Any:
+        """The `Trace` as NumPy arrays with the leading axes (R, S, T), or what is `kept` of each batch's."""
+        return self._map(lambda *batch: kept(_traced(self.model, self.layout)(*batch)), points, datasets)
 
     def simulate(self, points: NDArray, datasets: NDArray, environment: Environment) -> tuple[Trial, NDArray]:
         """What the model chooses and sees (R, S, T) on these offers, and whether it survived (R,)."""
-        act = _traced(self.model, self.layout, _acts)
 
-        def batch(xi: NDArray, rows: NDArray) -> Any:
-            return act(
-                xi, _gather(self._on_device, rows), Environment(*(array[rows] for array in environment))
-            )
+        def batch(xi: NDArray, rows: NDArray) -> tuple:
+            own = Environment(*(array[rows] for array in environment))
+            trace = _traced(self.model, self.layout)(xi, _gather(self._on_device, rows), own)
+            return trace.trial, trace.healthy.all(axis=(1, 2))
 
         return in_lanes(batch, self.lanes, points, datasets)

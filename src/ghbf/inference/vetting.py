@@ -1,7 +1,4 @@
-"""Trying a user's model before it is fitted, so that a fault in its code is named, with its file."""
-
-import re
-from functools import cache, partial
+"""Running a user's model before it is fitted, so that a NaN in it is named, with its file and cause."""
 
 import jax
 import numpy as np
@@ -10,20 +7,9 @@ from numpy.typing import NDArray
 from ghbf.errors import InputError
 from ghbf.inference.fitting import seeded_starts
 from ghbf.inference.likelihood import Likelihood
-from ghbf.inference.priors import Prior, build_prior
-from ghbf.models import loop
-from ghbf.models.contract import refusal
-from ghbf.models.model import Model
-from ghbf.models.parameters import Parameter
-from ghbf.models.user_code import blaming
-from ghbf.task.trials import Trials
+from ghbf.inference.priors import Prior
 
 POINTS = 8
-_TAKEN = re.compile(
-    r"subject|dataset|model|response|status|trial|sequence|interval|choice|(informed_|ideal_)?(action|score)"
-    r"|(outcome(_variance)?|reward|(choice_|informed_)?probability|prediction(_error)?|posterior)_\d+"
-)
-"""The columns that a learner's own stand beside."""
 _CAUSES = {
     "prediction": "predict gave {prediction}, where probabilities from 0 to 1 are due",
     "response": "the response's utilities gave NaN",
@@ -31,29 +17,6 @@ _CAUSES = {
     "belief": "update gave a belief that is NaN or infinite",
     "own": "healthy gave False",
 }
-
-
-@cache
-def check_form(model: Model) -> None:
-    """Trace the model without computing: whatever it raises, and every wrong shape, shows up here."""
-    if not model.sources:
-        return
-    arms, count, response = model.options.arms, model.options.count, model.response
-    trials = Trials(np.zeros((1, 2, arms)), np.ones((1, 2)), np.ones((1, 2, count)), np.zeros((1, 2)))
-    if response and (response.start is None) != (response.update is None):
-        raise refusal(response, "a memory needs both start and update.")
-    with blaming(model.sources):
-        if not all(isinstance(parameter, Parameter) for parameter in model.parameters):
-            raise TypeError("parameters must be a list of ghbf.Parameter")
-        prior = build_prior(model.parameters, {})
-        values = prior.layout.values(prior.mean)
-        states = jax.eval_shape(partial(loop.run, model, described=True), values, trials).states
-        jax.eval_shape(jax.grad(partial(loop.log_likelihood, model)), values, trials)
-    for name in states:
-        if not name.isidentifier() or _TAKEN.fullmatch(name):
-            raise refusal(
-                model.learner, f"describe gives '{name}'. Use a word that is not one of ghbf's columns."
-            )
 
 
 def _cause(likelihood: Likelihood, xi: NDArray, dataset: int, numbers: NDArray) -> str | None:

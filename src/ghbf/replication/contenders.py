@@ -66,6 +66,8 @@ class OwnFiles:
     def _stored(self, name: Any) -> Any:
         if not (isinstance(name, str) and (base := split_add_ons(name)[0]).endswith(".py")):
             return name
+        if base in self.paths:
+            return name
         path = self.home / Path(base).expanduser()
         stored = f"inputs/{path.name}"
         other = next((old for key, old in self.paths.items() if key.lower() == stored.lower()), path)
@@ -76,6 +78,8 @@ class OwnFiles:
 
     def rewrite(self, node: Any, key: Any = None) -> Any:
         """A config with the stored path wherever a model or a response is named by its file."""
+        if isinstance(node, dict) and key == "vary":
+            return {k: self.rewrite(values, str(k).rpartition(".")[2]) for k, values in node.items()}
         if isinstance(node, dict):
             return {self._stored(k) if key == "models" else k: self.rewrite(v, k) for k, v in node.items()}
         if isinstance(node, list):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ghbf.base.settings import check_size, merge, read_settings
 from ghbf.data.archive import Archive
 from ghbf.errors import InputError
-from ghbf.replication.config import load_config
+from ghbf.replication.loading import load_config
 from ghbf.replication.slices import Slices
 from ghbf.results.audit import archive_of
 from ghbf.results.folder import MARKER, Folder
@@ -29,7 +29,8 @@ def stored_settings(folder: Folder) -> dict[str, Any] | None:
 
 
 def resolve(root: Path, given: dict[str, Any], home: Path) -> Request:
-    """`given` is Snakemake's config: changes to the default, and optionally the paths `file` and `archive`.
+    """`given` is Snakemake's config: changes to the default, and optionally the paths `file` and `archive`,
+    and `set`, a list of KEY=VALUE whose own paths start from `here`.
 
     With neither changes nor a file, a folder that holds a run continues under its own settings. Paths within
     the changes start from `home`.
@@ -45,16 +46,22 @@ def _resolve(root: Path, given: str, home: Path) -> Request:
     file, archive = (
         Path(str(path)) if (path := changes.pop(key, None)) else None for key in ("file", "archive")
     )
+    assigned = changes.pop("set", []), Path(changes.pop("here", "."))
     folder.check("run")
     stored = None if file or changes else stored_settings(folder)
     if stored is None:
         config = load_config(
-            merge(read_settings(file) if file else {}, changes), file.parent if file else home
+            merge(read_settings(file) if file else {}, changes),
+            file.parent if file else home,
+            False,
+            *assigned,
         )
     else:
         try:
-            config, archive = load_config(stored, root, complete=True), archive or archive_of(folder)
+            config, archive = load_config(stored, root, True, *assigned), archive or archive_of(folder)
         except InputError as error:
+            if assigned[0]:
+                raise
             raise InputError(
                 f"{root} continues under its own config.yaml unless --config is given.\n{error}"
             ) from None

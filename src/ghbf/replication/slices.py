@@ -4,8 +4,9 @@ The rules take these as `params`. Datasets and fits are stored under a digest of
 that agree on them share them. A KeyError means that the config asks for no such job.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,18 @@ import numpy as np
 from ghbf.data.archive import DATA_FILES, FIT_FILES, Archive
 from ghbf.errors import InputError
 from ghbf.models.catalogue import stored_name
+from ghbf.replication import wording
+from ghbf.replication.cases import Case
 from ghbf.replication.chunks import chunk_size, chunks
-from ghbf.replication.config import Analysis, Config
 from ghbf.replication.contenders import Contender
+from ghbf.replication.loading import Config
 from ghbf.results.folder import checksum, digest
 
 Wildcards = Mapping[str, str]
 Settings = dict[str, Any]
+TASK_FIGURES = [f"figure_{number:02}" for number in range(1, 5)]
+EXAMPLE_FIGURES = [f"figure_{number:02}" for number in range(5, 9)]
+PAPERS_EXAMPLE = 65
 KEPT_TRAJECTORIES = 100
 """Whole trajectories are kept for the example and this many first datasets, or fewer of a very long task."""
 
@@ -27,50 +33,61 @@ KEPT_TRAJECTORIES = 100
 class Slices:
     def __init__(self, config: Config, archive: Archive | None = None) -> None:
         self.whole, self.top, self.sources, self.authors = config.whole, config.top, config.sources, archive
+        self.cases, self.grids = config.cases, config.sweeps
+        """Cases go by their folders, as do the lists below and the keys of their fits."""
         self.main, self.varied = list(config.analyses), [f"robustness/{name}" for name in config.variations]
-        self.drawn = [name for name in self.main if config.analyses[name].figures]
-        every = config.analyses | config.variations
-        self.analyses = dict(zip(self.main + self.varied, every.values(), strict=True))
-        """By folder, as are the contenders and the keys of their fits."""
-        self.contenders = dict(zip(self.analyses, config.contenders.values(), strict=True))
-        self._checksum = cache(checksum)
+        self.drawn = [name for name, case in config.analyses.items() if case.analysis.figures]
+        self.own_task = [name for name in self.drawn if self.cases[name].analysis.task != self.top.task]
+        papers = archive and self.top.n_datasets >= PAPERS_EXAMPLE
+        self.example = self.top.example_dataset or (PAPERS_EXAMPLE if papers else 1)
+        self._checksum, self._analysis = cache(checksum), cache(self._describe_analysis)
         self.dataset_settings: dict[str, Settings] = {}
         self.fit_settings: dict[str, Settings] = {}
-        self.chunks: dict[str, dict[str, range]] = {}
+        self.chunks: dict[str, dict[str, range]] = defaultdict(dict)
         """By the key of some datasets, then by name."""
         self.fit_keys = {
-            folder: {name: self._add_fit(analysis, one) for name, one in self.contenders[folder].items()}
-            for folder, analysis in self.analyses.items()
+            folder: {name: self._add_fit(case, one) for name, one in case.contenders.items()}
+            for folder, case in self.cases.items()
         }
         if archive:
             self._check_archive(archive)
 
-    def _add_fit(self, analysis: Analysis, contender: Contender) -> str:
-        (model, prior, _), task, device = contender, analysis.task, self.top.compute.device
-        sampled = {"task": task.sampled_part(), "outcomes": "archive" if self.authors else analysis.outcomes}
-        datasets = f"{sampled['outcomes']}-{digest(sampled)[:10]}"
-        size = chunk_size(task, device, self.top.compute.chunk_size)
-        self.dataset_settings[datasets] = sampled
-        self.chunks[datasets] = {f"{n[0]}-{n[-1]}": n for n in chunks(self.top.n_datasets, size, device)}
+    def _chunks(self, case: Case) -> dict[str, range]:
+        device = self.top.compute.device
+        size = chunk_size(case.analysis.task, device, self.top.compute.chunk_size)
+        return {f"{part[0]}-{part[-1]}": part for part in chunks(case.sampling.n_datasets, size, device)}
+
+    def _add_fit(self, case: Case, contender: Contender) -> str:
+        (model, prior, _), analysis, seed = contender, case.analysis, case.sampling.seed
+        outcomes = "archive" if self.authors and not case.generated else analysis.outcomes
+        sampled = {"task": analysis.task.sampled_part(), "outcomes": outcomes}
+        datasets = f"{outcomes}-{digest(sampled if seed == self.top.seed else [sampled, seed])[:10]}"
+        self.dataset_settings[datasets] = sampled | {"seed": seed}
+        self.chunks[datasets] |= self._chunks(case)
         settings = {
             "learner": stored_name(model.learner),
             "update": model.learner.rule._asdict(),
             "priors": prior.as_overrides(),
-            "task": task.model_dump(mode="json"),
+            "task": analysis.task.model_dump(mode="json"),
             **analysis.model_dump(include={"actions", "likelihood", "held_out", "starts"}),
         }
-        if model.response and model.response.name != task.response:
+        if model.response and model.response.name != analysis.task.response:
             settings["response"] = stored_name(model.response)
         key = f"{model.learner.name}-{digest([settings, datasets])[:10]}"
-        own_code = [source.file for source in model.sources]
-        self.fit_settings[key] = settings | {"datasets": datasets, "own_code": own_code, "device": device}
+        own_code, device = [source.file for source in model.sources], self.top.compute.device
+        self.fit_settings[key] = settings | {
+            "datasets": datasets,
+            "own_code": own_code,
+            "device": device,
+            "seed": seed,
+        }
         return key
 
     def _check_archive(self, archive: Archive) -> None:
         numbers = range(1, self.top.n_datasets + 1)
         truth = archive.datasets(numbers)[1]
-        for name, analysis in self.analyses.items():
-            task = analysis.task
+        for name in self.main + self.varied:
+            task = self.cases[name].analysis.task
             same = (
                 not task.drift
                 and task.schedule().shape == truth.shape[1:]
@@ -102,52 +119,71 @@ class Slices:
         return {"text": self.sources[f"inputs/{wildcards['name']}.py"].text}
 
     def datasets(self, wildcards: Wildcards) -> Settings:
-        numbers = self.chunks[wildcards["key"]][wildcards["chunk"]]
-        own = {"first": numbers[0], "last": numbers[-1], "seed": self.top.seed}
-        return self.dataset_settings[wildcards["key"]] | own | self._archived(numbers, DATA_FILES)
+        settings, numbers = (
+            self.dataset_settings[wildcards["key"]],
+            self.chunks[wildcards["key"]][wildcards["chunk"]],
+        )
+        files = self._archived(numbers, DATA_FILES) if settings["outcomes"] == "archive" else {}
+        return settings | {"first": numbers[0], "last": numbers[-1]} | files
 
     def fit(self, wildcards: Wildcards) -> Settings:
         settings = self.fit_settings[wildcards["key"]]
-        return settings | {
-            "count": len(self.chunks[settings["datasets"]][wildcards["chunk"]]),
-            "seed": self.top.seed,
-        }
+        return settings | {"count": len(self.chunks[settings["datasets"]][wildcards["chunk"]])}
 
     def analysis(self, wildcards: Wildcards) -> Settings:
-        analysis, keys = self.analyses[wildcards["folder"]], self.fit_keys[wildcards["folder"]]
+        return self._analysis(wildcards["folder"])
+
+    def _describe_analysis(self, folder: str) -> Settings:
+        case, name = self.cases[folder], folder.split("/")[-1]
+        analysis = case.analysis
+        base = None if folder in self.main else self.cases.get(str(analysis.extends))
         models = {
-            name: {
-                "title": model.learner.title or name,
-                "bic_parameters": count,
-                "omitted_constant": 0.0 if analysis.prior_constant else prior.log_constant,
+            model: {
+                "title": wording.title_of(one),
+                "bic_parameters": one.bic_parameters,
+                "omitted_constant": 0.0 if analysis.prior_constant else one.prior.log_constant,
             }
-            for name, (model, prior, count) in self.contenders[wildcards["folder"]].items()
+            for model, one in case.contenders.items()
         }
-        chunks = self.chunks[self.fit_settings[keys[analysis.rivals[0]]]["datasets"]]
         return (
-            {"name": wildcards["folder"].split("/")[-1], "models": models, "compare": list(analysis.rivals)}
+            {"name": name, "title": wording.heading(name, case, base, bool(self.authors))}
+            | {"models": models, "compare": list(analysis.rivals)}
             | analysis.model_dump(mode="json", include={"extends", "task", "held_out", "likelihood"})
-            | {"fits": keys, "chunks": list(chunks)}
+            | {"fits": self.fit_keys[folder], "chunks": list(self._chunks(case))}
         )
 
     def trajectories(self, wildcards: Wildcards) -> Settings:
-        name, example = wildcards["analysis"], self.top.example_dataset
-        if name not in self.drawn:
+        if (name := wildcards["analysis"]) not in self.drawn:
             raise KeyError(name)
-        task, keys = self.analyses[name].task, self.fit_keys[name]
+        task, keys = self.cases[name].analysis.task, self.fit_keys[name]
         most = min(KEPT_TRAJECTORIES, self.top.n_datasets, 1_000_000 // (task.trials * task.arms**2))
-        kept = sorted({*range(1, most + 1), example})
+        kept = sorted({*range(1, most + 1), self.example})
         models = {model: self.fit_settings[key] for model, key in keys.items()}
-        datasets = next(iter(models.values()))["datasets"]
         chunks = [
-            chunk for chunk, numbers in self.chunks[datasets].items() if any(n in numbers for n in kept)
+            chunk for chunk, part in self._chunks(self.cases[name]).items() if any(n in part for n in kept)
         ]
-        where = {"datasets": datasets, "fits": keys, "chunks": chunks}
-        return {"models": models, "example_dataset": example, "kept": kept, "seed": self.top.seed} | where
+        where = {"datasets": next(iter(models.values()))["datasets"], "fits": keys, "chunks": chunks}
+        return {
+            "models": models,
+            "example_dataset": self.example,
+            "kept": kept,
+            "seed": self.top.seed,
+        } | where
 
-    def schedule(self, _: Wildcards) -> Settings:
-        drawn = {"example_dataset": self.top.example_dataset, "seed": self.top.seed}
-        return {"task": self.top.task.model_dump(mode="json")} | (drawn if self.top.task.drift else {})
+    def schedule(self, wildcards: Wildcards) -> Settings:
+        """Of the config's own task, or of an analysis that has another."""
+        if (name := wildcards.get("analysis")) and name not in self.own_task:
+            raise KeyError(name)
+        task = self.cases[name].analysis.task if name else self.top.task
+        drawn = {"example_dataset": self.example, "seed": self.top.seed}
+        return {"task": task.model_dump(mode="json")} | (drawn if task.drift else {})
+
+    def sweep(self, wildcards: Wildcards) -> Settings:
+        points = self.grids[wildcards["sweep"]].points
+        return {
+            "points": points,
+            "analyses": [f"sweeps/{wildcards['sweep']}/{n + 1}" for n in range(len(points))],
+        }
 
     def summary(self, _: Wildcards) -> Settings:
         return {"analyses": self.main}
@@ -171,16 +207,48 @@ class Slices:
         return settings | {"archive_files": files["archive_files"]}
 
     def figure(self, wildcards: Wildcards) -> Settings:
-        if wildcards.get("analysis") not in [None, *self.drawn]:
-            raise KeyError(wildcards["analysis"])
-        parameters = {name: value for name, value in wildcards.items() if name != "notebook"}
-        return {"notebook": wildcards["notebook"], "parameters": parameters}
+        if sweep := wildcards.get("sweep"):
+            return {"notebook": "sweep", "parameters": {"sweep": sweep, "title": self._sweep_title(sweep)}}
+        name, notebook = wildcards.get("analysis"), wildcards["notebook"]
+        if name and name not in (self.own_task if notebook in TASK_FIGURES else self.drawn):
+            raise KeyError(name)
+        example = {"dataset": self.example} if notebook in EXAMPLE_FIGURES else {}
+        return {"notebook": notebook, "parameters": {"analysis": name} | example if name else {}}
+
+    def _sweep_title(self, name: str) -> str:
+        return self.grids[name].sweep.title or wording.plain(name).capitalize()
 
     def report(self, _: Wildcards) -> Settings:
-        return {
-            "descriptions": {folder.split("/")[-1]: one.description for folder, one in self.analyses.items()},
-            "analyses": self.main,
-            "drawn": self.drawn,
-            "archive": bool(self.authors),
+        return self._report
+
+    @cached_property
+    def _report(self) -> Settings:
+        archive, about = bool(self.authors), dict[str, Settings]()
+        for folder in self.main + self.varied:
+            case = self.cases[folder]
+            base = self.cases.get(str(case.analysis.extends)) if folder in self.varied else None
+            about[folder] = {"description": case.analysis.description}
+            about[folder]["changes"] = wording.differences(case, base, archive) if base else []
+        for name in self.main:
+            case = self.cases[name]
+            about[name] |= dict(zip(("follows", "departures"), wording.pedigree(case, archive), strict=True))
+            about[name]["facts"] = {topic: fact.words for topic, fact in wording.facts(case, archive).items()}
+            about[name]["priors"] = {
+                model: wording.prior_rows(one.prior) for model, one in case.contenders.items()
+            }
+        sweeps = {
+            name: {
+                "title": self._sweep_title(name),
+                "analysis": grid.sweep.analysis,
+                "keys": list(grid.sweep.vary),
+            }
+            | {"generated": grid.cases[0].generated}
+            for name, grid in self.grids.items()
+        }
+        return {"about": about, "analyses": self.main, "drawn": self.drawn, "own_task": self.own_task} | {
+            "sweeps": sweeps,
+            "own_code": list(self.sources),
+            "example": self.example,
+            "archive": archive,
             "seed": self.top.seed,
         }

@@ -20,7 +20,17 @@ FIT_COLUMNS = [
 PARAMETER_COLUMNS = ["model", "response", "parameter", "estimate", "lower", "upper"]
 AVERAGE = "average"
 """In predictions.csv, the model and response of the sum over all models."""
-_TEXT = ("subject", "sequence", "analysis", "extends", "model", "model_1", "model_2", "fold_left_out")
+_TEXT = (
+    "subject",
+    "sequence",
+    "analysis",
+    "extends",
+    "model",
+    "model_1",
+    "model_2",
+    "fold_left_out",
+    "title",
+)
 
 
 def write_table(table: pd.DataFrame, path: Path, append: bool = False) -> None:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ghbf.base.settings import PriorSetting, check_size, merge, read_settings, validate
 from ghbf.errors import InputError, suggest
+from ghbf.inference.form import check_form
 from ghbf.inference.priors import Overrides, Prior, build_prior
-from ghbf.inference.vetting import check_form
 from ghbf.models.add_ons import ADD_ONS, with_add_ons
 from ghbf.models.catalogue import built_in, find_learner, find_response, split_add_ons
 from ghbf.models.learner import Learner

@@ -1,15 +1,13 @@
 """Simulated subjects: parameters drawn from a prior, and choices drawn from the model in closed loop."""
 
 import zlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ghbf.base import limits
-from ghbf.base.locations import WORKFLOW
-from ghbf.base.settings import read_settings
 from ghbf.errors import InputError
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.vetting import vet
@@ -20,7 +18,7 @@ from ghbf.study.observed import Observed
 from ghbf.study.settings import StudySettings
 from ghbf.task.environment import Environment
 from ghbf.task.sampling import generate
-from ghbf.task.schedule import Task
+from ghbf.task.schedule import PAPER, Task
 from ghbf.task.tables import as_table, spread_out
 from ghbf.task.trials import Trials
 
@@ -36,7 +34,7 @@ class Simulated(NamedTuple):
 
 def default_design(chooses_arm: bool, subjects: int, seed: int) -> pd.DataFrame:
     """The paper's task with rewards scaled to 1: both arms for a choice of arm, and the first for a bet."""
-    task = read_settings(WORKFLOW / "config" / "default.yaml")["task"] | {"rewards": [0.25, 0.5, 0.75, 1]}
+    task: dict[str, Any] = PAPER.model_dump() | {"rewards": [0.25, 0.5, 0.75, 1]}
     if chooses_arm:
         task["response"] = "choose_arm"
     else:

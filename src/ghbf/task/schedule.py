@@ -1,5 +1,6 @@
 """The task: how each arm's probability moves over trials, and what can be won."""
 
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -77,22 +78,31 @@ class Task(Section):
         """The blocks' probabilities on each trial, (T, d)."""
         return np.repeat(np.transpose(self.probabilities), self.lengths, axis=0)
 
-    def phases(self) -> dict[str, tuple[int, int]]:
-        """The first and last trial, from 1, over which the pair's arms are `opposed`, and `aligned`.
+    def phases(self) -> dict[str, list[tuple[int, int]]]:
+        """The first and last trial, from 1, of each phase when the pair's arms are `opposed`, or `aligned`.
 
         A block is opposed if the two probabilities lie on opposite sides of 0.5, and aligned if on one side.
-        A phase runs from the first block of its kind up to the next block of the other kind.
+        A phase runs from a block of its kind up to the next block of the other kind.
         """
+        found: dict[str, list[tuple[int, int]]] = {"opposed": [], "aligned": []}
         if self.drift or self.arms == 1 or max(self.pair) > self.arms:
-            return {}
+            return found
         side = np.sign(self.schedule()[:, np.subtract(self.pair, 1)] - 0.5).prod(axis=1)
-        found = {}
-        for name, sign in (("opposed", -1), ("aligned", 1)):
-            if (side == sign).any():
-                start = int(np.argmax(side == sign))
-                found[name] = start + 1, start + int(np.argmax(np.append(side[start:] == -sign, True)))
+        sided = np.flatnonzero(side)
+        starts = sided[np.diff(side[sided], prepend=0) != 0].tolist()
+        for start, end in pairwise([*starts, self.trials]):
+            found["opposed" if side[start] < 0 else "aligned"].append((start + 1, end))
         return found
 
     def sampled_part(self) -> dict[str, Any]:
         """The settings on which a generated dataset depends."""
         return self.model_dump(mode="json", exclude={"pair", "informed_inverse_temperature"})
+
+
+PAPER = Task(
+    probabilities=[
+        [0.5, 0.4, 0.6, 0.2, 0.5, 0.9, 0.1, 0.9, 0.1, 0.5, 0.9, 0.1, 0.5, 0.1, 0.7, 0.5, 0.3],
+        [0.5, 0.6, 0.4, 0.8, 0.5, 0.1, 0.9, 0.1, 0.9, 0.5, 0.9, 0.1, 0.5, 0.1, 0.7, 0.5, 0.3],
+    ]
+)
+"""The paper's task. The default config spells it out too, but a user may edit that."""

@@ -12,12 +12,14 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ghbf.replication.analysis_tables import AnalysisTables
+from ghbf.replication.analysis_tables import AnalysisTables, phase_columns
 from ghbf.replication.comparison.bayes_factors import DECISIVE
+from ghbf.replication.headline import DOES_NOT_APPLY, FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
 from ghbf.results.tables import ok_rows
 
-HOLDS, FAILS, INCONCLUSIVE, NOT_TESTED = "holds", "does not hold", "inconclusive", "not tested"
 FEWEST_DATASETS = 3
+MOST_PHASES_NAMED = 6
+PAPER_RIVALS = ["ghbf", "rw"]
 
 
 class Estimate(NamedTuple):
@@ -25,6 +27,7 @@ class Estimate(NamedTuple):
     value: float = np.nan
     lower: float = np.nan
     upper: float = np.nan
+    detail: str = ""
 
 
 def verdict(estimate: Estimate, threshold: float) -> str:
@@ -59,12 +62,44 @@ def jackknife(n: int, value: float, left_out: pd.Series) -> Estimate:
     return _student(n, value, np.sqrt((groups - 1) * left_out.var(ddof=0, skipna=False)), groups - 1)
 
 
-def _correlation(phase: str, sign: int) -> Callable[[AnalysisTables], Estimate]:
+def _correlation(kind: str, sign: int) -> Callable[[AnalysisTables], Estimate]:
+    """It must hold in every phase of its kind, so the estimate is that of the phase where it holds least."""
+
     def measure(analysis: AnalysisTables) -> Estimate:
-        change = analysis.paired("measures", f"correlation_change_{phase}").iloc[:, 0].dropna()
-        return share(sign * change > 0)
+        spans = analysis.task.phases()[kind]
+        changes = (
+            analysis.paired("measures", column).iloc[:, 0] for column in phase_columns(kind, len(spans))
+        )
+        shares = [share(sign * change.dropna() > 0) for change in changes]
+        each = [
+            f"trials {a}–{b}: {one.value:.2f}" for (a, b), one in zip(spans, shares, strict=False) if one.n
+        ]
+        detail = "; ".join(each[:MOST_PHASES_NAMED]) + ("; …" if each[MOST_PHASES_NAMED:] else "")
+        return min(shares, key=lambda one: one.value)._replace(detail=detail)
 
     return measure
+
+
+def _needs_phase(kind: str) -> Callable[[AnalysisTables], str]:
+    def obstacle(analysis: AnalysisTables) -> str:
+        if analysis.rivals[0] != "ghbf":
+            return f"It is about GHBF, and here the first model is {analysis.label(analysis.rivals[0])}."
+        return "" if analysis.task.phases()[kind] else f"This task has no phase in which two arms are {kind}."
+
+    return obstacle
+
+
+def _needs_rivals(analysis: AnalysisTables) -> str:
+    if analysis.rivals == PAPER_RIVALS:
+        return ""
+    one, two = map(analysis.label, analysis.rivals)
+    return f"It is about GHBF as M1 and Rescorla–Wagner as M2, and here they are {one}, and {two}."
+
+
+def _needs_arms(analysis: AnalysisTables) -> str:
+    if analysis.task.arms == 1:
+        return "One arm has no correlation to track."
+    return "" if "ghbf" in analysis.rivals else "It is about GHBF, which is not compared here."
 
 
 def _regret_mean(analysis: AnalysisTables) -> Estimate:
@@ -94,8 +129,9 @@ def _decisive(column: str) -> Callable[[AnalysisTables], Estimate]:
 
 
 def _against_independent(analysis: AnalysisTables) -> Estimate:
-    table = ok_rows(analysis.table("comparison"))
-    return mean(table.loc[(table["model_1"] == "ghbf") & (table["model_2"] == "ghbf_independent"), "ln_bf"])
+    evidence = analysis.table("fits").pivot(index="dataset", columns="model", values="log_evidence")
+    pair = evidence.reindex(columns=["ghbf", "ghbf_independent"]).dropna()
+    return mean(pair["ghbf"] - pair["ghbf_independent"])
 
 
 @dataclass(frozen=True)
@@ -108,6 +144,11 @@ class Claim:
     statistic: str
     threshold: float
     measure: Callable[[AnalysisTables], Estimate]
+    table: str
+    """The analysis's table that it is measured on."""
+    figure: int | None
+    obstacle: Callable[[AnalysisTables], str] = _needs_rivals
+    """Why it does not apply to an analysis; empty if it does."""
 
 
 CLAIMS = (
@@ -115,17 +156,23 @@ CLAIMS = (
         "correlation_falls",
         "The predicted correlation falls while the arms are opposed",
         "falls over trials 16–150 in one example (Figure 6d)",
-        "share of datasets in which it ends that phase lower",
+        "share of datasets in which it ends such a phase lower, in the phase where that is rarest",
         0.5,
         _correlation("opposed", -1),
+        "measures.csv",
+        6,
+        _needs_phase("opposed"),
     ),
     Claim(
         "correlation_rises",
         "The predicted correlation rises while the arms are aligned",
         "rises over trials 151–255 in one example (Figure 6d)",
-        "share of datasets in which it ends that phase higher",
+        "share of datasets in which it ends such a phase higher, in the phase where that is rarest",
         0.5,
         _correlation("aligned", 1),
+        "measures.csv",
+        6,
+        _needs_phase("aligned"),
     ),
     Claim(
         "regret_mean",
@@ -134,6 +181,8 @@ CLAIMS = (
         "M2's regret minus M1's, averaged over datasets",
         0.0,
         _regret_mean,
+        "fits.csv",
+        10,
     ),
     Claim(
         "regret_deviation",
@@ -142,6 +191,8 @@ CLAIMS = (
         "M2's deviation of regret minus M1's",
         0.0,
         _regret_deviation,
+        "fits.csv",
+        10,
     ),
     Claim(
         "belief_deviation",
@@ -150,6 +201,8 @@ CLAIMS = (
         "M2's mean deviation of beliefs minus M1's",
         0.0,
         _belief_deviation,
+        "spread.csv",
+        9,
     ),
     Claim(
         "bayes_factor",
@@ -158,6 +211,8 @@ CLAIMS = (
         "share of datasets with BF > 100",
         0.5,
         _decisive("ln_bf"),
+        "comparison.csv",
+        11,
     ),
     Claim(
         "bayes_factor_bic",
@@ -166,6 +221,8 @@ CLAIMS = (
         "share of datasets with BF_BIC > 100",
         0.5,
         _decisive("ln_bf_bic"),
+        "comparison.csv",
+        11,
     ),
     Claim(
         "correlation_matters",
@@ -174,6 +231,9 @@ CLAIMS = (
         "mean ln BF of GHBF against its independent-arms version",
         float(np.log(3)),
         _against_independent,
+        "fits.csv",
+        None,
+        _needs_arms,
     ),
 )
 
@@ -185,23 +245,27 @@ def judge(main: AnalysisTables, variations: list[AnalysisTables]) -> list[dict]:
     """
     rows = []
     for claim in CLAIMS:
-        estimates = {analysis.name: claim.measure(analysis) for analysis in [main, *variations]}
+        obstacle = claim.obstacle(main)
+        others = [] if obstacle else [other for other in variations if not claim.obstacle(other)]
+        estimates = {analysis.name: claim.measure(analysis) for analysis in [main, *others]}
         source = main.name
         if claim.measure is _against_independent:
             source = next((name for name, estimate in estimates.items() if estimate.n), source)
         verdicts = {name: verdict(estimate, claim.threshold) for name, estimate in estimates.items()}
-        others = [
+        otherwise = [
             f"{word} under {', '.join(name for name in verdicts if verdicts[name] == word)}"
             for word in (FAILS, INCONCLUSIVE, HOLDS)
             if word != verdicts[source] and word in verdicts.values()
         ]
+        *numbers, detail = estimates[source]
         rows.append(
             {
                 "claim": claim.name,
                 "analysis": main.name,
-                "verdict": verdicts[source],
-                **estimates[source]._asdict(),
+                "verdict": DOES_NOT_APPLY if obstacle else verdicts[source],
             }
-            | {"threshold": claim.threshold, "measured_on": source, "otherwise": "; ".join(others)}
+            | dict(zip(Estimate._fields, numbers, strict=False))
+            | {"threshold": claim.threshold, "measured_on": source, "otherwise": "; ".join(otherwise)}
+            | {"detail": obstacle or detail}
         )
     return rows

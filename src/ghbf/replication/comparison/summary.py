@@ -37,4 +37,7 @@ def summarise(analysis: AnalysisTables) -> dict[str, Any]:
         "mean_log_likelihood_informed": analysis.paired("measures", "informed_log_likelihood")[one].mean(),
         "mean_held_out_gain": gain.mean(),
         "se_held_out_gain": gain.sem(),
+        "n_trials": analysis.task.trials,
+        "mean_regret_per_trial_1": regret[one].mean() / analysis.task.trials,
+        "mean_regret_per_trial_2": regret[two].mean() / analysis.task.trials,
     }

@@ -46,8 +46,9 @@ def run(job: Job, scratch: Path) -> None:
     for model, table in fits.items():
         table[["log_joint", "log_evidence"]] -= models[model]["omitted_constant"]
     together = pd.concat(fits.values()).sort_values("dataset", kind="stable")
+    later_phases = list(together.filter(regex=r"^correlation_change_.*\d$"))
     for name, columns in _COLUMNS.items():
-        write_table(together[columns], scratch / name)
+        write_table(together[columns + later_phases * (name == "measures.csv")], scratch / name)
 
     first, second = job.settings["compare"]
     rivals = [second, *(model for model in models if model not in (first, second))]

@@ -11,7 +11,7 @@ from ghbf.task.tables import as_table
 
 def run(job: Job, scratch: Path) -> None:
     task, numbers = Task(**job.settings["task"]), range(job.settings["first"], job.settings["last"] + 1)
-    if job.archive:
+    if job.archive and job.settings["outcomes"] == "archive":
         datasets = Datasets(*Archive(Path(job.archive)).datasets(numbers))
     else:
         datasets = generate(task, job.settings["outcomes"], job.settings["seed"], numbers)

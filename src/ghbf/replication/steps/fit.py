@@ -1,7 +1,6 @@
 """Fit one model to one chunk of datasets, and measure what the fitted agent does."""
 
-from collections.abc import Callable
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from ghbf.inference.tables import breakdown_trials, fits_table, parameters_table
 from ghbf.inference.vetting import vet
 from ghbf.models.loop import Trace
 from ghbf.numerics.devices import on_device
+from ghbf.replication.analysis_tables import phase_columns
 from ghbf.replication.comparison.regret import regret
 from ghbf.replication.comparison.spread import moments
 from ghbf.replication.job import Job
@@ -40,15 +40,9 @@ def _reference_likelihoods(problem: Problem, truth: NDArray, fitted: NDArray) ->
     }
 
 
-@cache
-def _needed(pair: tuple[int, int]) -> Callable[[Trace], tuple]:
-    """The same function for the same pair, so that its compiled code is found again."""
-
-    def needed(trace: Trace) -> tuple:
-        correlation = trace.states.get("correlation_{}_{}".format(*sorted(pair)))
-        return trace.healthy, trace.posterior, correlation, trace.choice_probabilities, trace.log_likelihood
-
-    return needed
+def _needed(pair: tuple[int, int], trace: Trace) -> tuple:
+    correlation = trace.states.get("correlation_{}_{}".format(*sorted(pair)))
+    return trace.checks, trace.posterior, correlation, trace.choice_probabilities, trace.log_likelihood
 
 
 def gpu_lanes(count: int) -> int:
@@ -79,9 +73,10 @@ def _fit_chunk(job: Job, scratch: Path) -> None:
         print(f"Warning: {warning}")
     fits = fit(likelihood, prior, seeded_starts(prior, settings["starts"], settings["seed"]))
 
-    healthy, posterior, correlation, choosing, terms = whole.trace(
-        fits.mode, np.arange(len(whole)), _needed(task.pair)
+    checks, posterior, correlation, choosing, terms = whole.trace(
+        fits.mode, np.arange(len(whole)), partial(_needed, task.pair)
     )
+    healthy = np.logical_and.reduce(checks)
     # A learner can survive the trials that were fitted, and break down on those held out.
     fits = fits.failing(~healthy.all(axis=(1, 2)), BREAKDOWN)
     table = fits_table(model, fits, "dataset", datasets.numbers)
@@ -92,13 +87,12 @@ def _fit_chunk(job: Job, scratch: Path) -> None:
     }
     if settings["held_out"]:
         measures["held_out_log_likelihood"] = terms[:, 0, ~fitted].sum(axis=1)
-    for phase in ("opposed", "aligned"):
-        measures[f"correlation_change_{phase}"] = np.nan
-        if correlation is not None and (span := task.phases().get(phase)):
+    for kind, spans in task.phases().items():
+        columns = phase_columns(kind, len(spans))
+        measures |= dict.fromkeys(columns, np.nan)
+        for column, (first, last) in zip(columns, spans if correlation is not None else (), strict=False):
             # A trial's prediction precedes its outcome: this is from before the phase to its last trial.
-            measures[f"correlation_change_{phase}"] = (
-                correlation[:, 0, span[1] - 1] - correlation[:, 0, span[0] - 1]
-            )
+            measures[column] = correlation[:, 0, last - 1] - correlation[:, 0, first - 1]
     table = table.assign(**{name: np.where(fits.ok, values, np.nan) for name, values in measures.items()})
     table = table.assign(**_reference_likelihoods(problem, datasets.probabilities, fitted))
 

@@ -19,5 +19,6 @@ def run(job: Job, scratch: Path) -> None:
     analyses = [AnalysisTables(folder) for folder in job.settings["analyses"] + job.settings["variations"]]
     table = pd.DataFrame(map(summarise, analyses))
     table["variation"] = [analysis.folder.parts[0] == "robustness" for analysis in analyses]
+    table["title"] = [analysis.title for analysis in analyses]
     write_table(table[COLUMNS], scratch / "robustness.csv")
     write_table(table, scratch / "robustness_details.csv")

@@ -1,0 +1,44 @@
+"""Whether a user's model has the right form, found by tracing it without computing."""
+
+import re
+from functools import cache, partial
+
+import jax
+import numpy as np
+
+from ghbf.inference.priors import build_prior
+from ghbf.models import loop
+from ghbf.models.contract import refusal
+from ghbf.models.model import Model
+from ghbf.models.parameters import Parameter
+from ghbf.models.user_code import blaming
+from ghbf.task.trials import Trials
+
+_TAKEN = re.compile(
+    r"subject|dataset|model|response|status|trial|sequence|interval|choice|(informed_|ideal_)?(action|score)"
+    r"|(outcome(_variance)?|reward|(choice_|informed_)?probability|prediction(_error)?|posterior)_\d+"
+)
+"""The columns that a learner's own stand beside."""
+
+
+@cache
+def check_form(model: Model) -> None:
+    """Whatever it raises, and every wrong shape, shows up here."""
+    if not model.sources:
+        return
+    arms, count, response = model.options.arms, model.options.count, model.response
+    trials = Trials(np.zeros((1, 2, arms)), np.ones((1, 2)), np.ones((1, 2, count)), np.zeros((1, 2)))
+    if response and (response.start is None) != (response.update is None):
+        raise refusal(response, "a memory needs both start and update.")
+    with blaming(model.sources):
+        if not all(isinstance(parameter, Parameter) for parameter in model.parameters):
+            raise TypeError("parameters must be a list of ghbf.Parameter")
+        prior = build_prior(model.parameters, {})
+        values = prior.layout.values(prior.mean)
+        states = jax.eval_shape(partial(loop.run, model, described=True), values, trials).states
+        jax.eval_shape(jax.grad(partial(loop.log_likelihood, model)), values, trials)
+    for name in states:
+        if not name.isidentifier() or _TAKEN.fullmatch(name):
+            raise refusal(
+                model.learner, f"describe gives '{name}'. Use a word that is not one of ghbf's columns."
+            )
