@@ -51,6 +51,8 @@ def _kernel() -> tuple[KernelManager, BlockingKernelClient]:
     controller.start_channels(stdin=False, hb=False)
     controller.wait_for_ready(timeout=300)
 
+    controller.execute("__import__('ghbf.base.memory').base.memory.collect_rarely()", silent=True, reply=True)
+
     def stop() -> None:
         kernel.shutdown_kernel(now=True)
         home.cleanup()
@@ -59,14 +61,24 @@ def _kernel() -> tuple[KernelManager, BlockingKernelClient]:
     return kernel, controller
 
 
-def execute_notebook(source: Path, executed: Path, parameters: dict[str, Any], folder: Path) -> None:
-    """Papermill takes braces in a path for a template, so it is given the notebook, and no path."""
+def execute_notebook(
+    source: Path, executed: Path, parameters: dict[str, Any], folder: Path, save_as: Path | None = None
+) -> None:
+    """`save_as` is a parameter for this run alone, so that running the stored notebook again writes nothing.
+
+    Papermill takes braces in a path for a template, so it is given the notebook, and no path.
+    """
+    once = {"save_as": str(save_as)} if save_as else {}
     kernel, controller = _kernel()
     afresh = f"__import__('os').chdir({str(folder.absolute())!r}); get_ipython().reset()"
     controller.execute(afresh, silent=True, reply=True, timeout=300)
     notebook = nbformat.read(source, as_version=4)
     done = papermill.execute_notebook(
-        notebook, None, parameters, kernel_name="python3", progress_bar=False, km=kernel
+        notebook, None, parameters | once, kernel_name="python3", progress_bar=False, km=kernel
     )
+    for cell in done.cells if once else ():
+        if "injected-parameters" in cell.metadata.get("tags", ()):
+            cell.source = cell.source.rpartition("save_as = ")[0].rstrip()
+    done.metadata.papermill["parameters"] = parameters
     done.metadata.papermill["input_path"] = source.name
     nbformat.write(done, executed)

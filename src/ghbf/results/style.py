@@ -2,6 +2,7 @@
 
 import io
 import sys
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 from string import ascii_lowercase
@@ -60,6 +61,11 @@ def panels(
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
+def literal(text: object, width: int = 0) -> str:
+    """A user's text, safe from Matplotlib's mathematics, and wrapped if a width is given."""
+    return (textwrap.fill(str(text), width) if width else str(text)).replace("$", r"\$")
+
+
 def letter(axes: Iterable[Axes], titles: Iterable[str]) -> None:
     for index, (axis, title) in enumerate(zip(axes, titles, strict=True)):
         mark = ascii_lowercase[index % 26] * (1 + index // 26)
@@ -102,5 +108,5 @@ def save(figure: Figure, stem: str | Path | None) -> None:
     if stem is not None:
         Path(stem).parent.mkdir(parents=True, exist_ok=True)
         Path(f"{stem}.png").write_bytes(picture)
-        figure.set_layout_engine("none")  # It is laid out already, and that is most of the work of drawing.
+        figure.set_layout_engine(None)  # It is laid out already, and that is most of the work of drawing.
         figure.savefig(f"{stem}.pdf", dpi=300, metadata={"CreationDate": None})

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from ghbf.base.status import OK
 from ghbf.replication.analysis_tables import AnalysisTables
 from ghbf.replication.figures.labels import arm_name, trial_axes
-from ghbf.results.style import BLUE, RED, legend_below, letter, notice, panels
+from ghbf.results.style import BLUE, RED, legend_below, letter, literal, notice, panels
 
 _MOST_ROWS = 8
 
@@ -15,7 +15,7 @@ _MOST_ROWS = 8
 def example_title(analysis: AnalysisTables, example: pd.DataFrame, subject: str) -> str:
     """A title that names the analysis and the dataset, and says so if the fit failed."""
     model, dataset = analysis.label(analysis.rivals[0]), example["dataset"].iloc[0]
-    title = f"{subject} of {model} ({analysis.name}, dataset {dataset})"
+    title = f"{subject} of {model} ({literal(analysis.title)}, dataset {dataset})"
     if (status := example["status"].iloc[0]) == OK:
         return title
     blank = example.index[example["prediction_1"].isna()]
@@ -50,7 +50,9 @@ def _level(analysis: AnalysisTables, level: str, number: int, names: dict[str, s
         left.set_ylabel(rf"$\mu_{number}$")
         right.set_ylabel(f"$PE_{number}$")
     trial_axes(axes, analysis.task)
-    letter(axes.flat, (text for name in names.values() for text in (name, "Its prediction error")))
+    letter(axes[:, 0], names.values())
+    for axis in axes[:, 1]:
+        axis.set_title("Its prediction error", loc="left")
     legend_below(figure, *axes[0])
     return figure
 

@@ -1,5 +1,7 @@
 """Figures 9 to 11: M1 against M2 over all datasets."""
 
+from itertools import cycle
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -7,7 +9,7 @@ from ghbf.base.status import tally
 from ghbf.replication.analysis_tables import AnalysisTables
 from ghbf.replication.comparison.bayes_factors import BANDS, band_counts
 from ghbf.replication.figures.labels import arm_name, trial_axes
-from ghbf.results.style import BLUE, GREY, INK, RED, legend_below, letter, notice, panels
+from ghbf.results.style import BLUE, GREY, INK, RED, SERIES, legend_below, letter, literal, notice, panels
 from ghbf.results.tables import ok_rows
 
 _NOTHING = "No dataset has two ok fits."
@@ -16,14 +18,15 @@ _MOST_LINES = 200
 
 def mean_beliefs(analysis: AnalysisTables) -> Figure:
     task, beliefs, fits = analysis.task, analysis.table("beliefs"), analysis.table("fits")
-    title = f"Beliefs after each outcome ({analysis.name}, {len(analysis.comparison):,} datasets)"
-    for model in analysis.rivals:
+    title = f"Beliefs after each outcome ({literal(analysis.title)}, {len(analysis.comparison):,} datasets)"
+    models = list(dict.fromkeys([*analysis.rivals, *beliefs["model"]]))
+    for model in models:
         if failures := tally(fits.loc[fits["model"] == model, "status"]):
             title += f"\nLeft out for {analysis.label(model)}: {failures}"
     figure, axes = panels(title, 1.1 + 1.7 * task.arms, task.arms, sharex=True)
     for arm, axis in enumerate(axes[:, 0], start=1):
-        mine = beliefs[(beliefs["arm"] == arm) & beliefs["model"].isin(analysis.rivals)].set_index("trial")
-        for model, colour, dashes in zip(analysis.rivals, (RED, BLUE), ("-", "--"), strict=True):
+        mine = beliefs[(beliefs["arm"] == arm)].set_index("trial")
+        for model, colour, dashes in zip(models, cycle(SERIES), cycle(("-", "--", "-.", ":"))):
             mean, sd = (mine.loc[mine["model"] == model, column] for column in ("mean", "sd"))
             axis.fill_between(mean.index, mean - sd, mean + sd, color=colour, alpha=0.2, linewidth=0)
             axis.plot(mean, color=colour, linestyle=dashes, label=f"{analysis.label(model)}: mean ± sd")
@@ -39,13 +42,13 @@ def mean_beliefs(analysis: AnalysisTables) -> Figure:
         axis.set(ylim=(-0.06, 1.06), yticks=[0, 0.5, 1], ylabel="P(outcome 1)")
     trial_axes(axes, task)
     letter(axes.flat, (f"Arm {arm_name(arm + 1)}" for arm in range(task.arms)))
-    legend_below(figure, axes[0, 0])
+    legend_below(figure, axes[0, 0], columns=3 if len(models) == 2 else 2)
     return figure
 
 
 def regrets(analysis: AnalysisTables) -> Figure:
     regret = analysis.paired("fits", "regret")
-    figure, axes = panels(f"Regret ({analysis.name}, {analysis.coverage()})", 3.7, 1, 2)
+    figure, axes = panels(f"Regret ({literal(analysis.title)}, {analysis.coverage()})", 3.7, 1, 2)
     (summary, pairs), (one, two) = axes[0], regret.to_numpy().T
     lines = regret.head(_MOST_LINES).T.to_numpy()
     for index, line in enumerate(lines.T):
@@ -74,7 +77,9 @@ def regrets(analysis: AnalysisTables) -> Figure:
 
 def bayes_factors(analysis: AnalysisTables) -> Figure:
     compared = ok_rows(analysis.comparison)
-    figure, axes = panels(f"Bayes factors ({analysis.name}, {analysis.coverage()})", 3.6, 1, 2, sharey=True)
+    figure, axes = panels(
+        f"Bayes factors ({literal(analysis.title)}, {analysis.coverage()})", 3.6, 1, 2, sharey=True
+    )
     names = {"ln_bf": "BF", "ln_bf_bic": r"$\mathrm{BF_{BIC}}$"}
     for axis, (column, name) in zip(axes.flat, names.items(), strict=True):
         counts = band_counts(compared[column].to_numpy())

@@ -29,3 +29,19 @@ def option_names(task: Task) -> list[str]:
     if task.response == "choose_arm":
         return [f"Arm {arm_name(arm)}" for arm in task.options.codes]
     return ["Outcome 0", "Outcome 1"] if task.arms == 1 else ["Different", "Same"]
+
+
+def key_in_words(key: str) -> str:
+    """'models.rw.priors.learning_rate.variance' as 'learning rate variance (rw)'."""
+    parts = key.split(".")[2:] if key.startswith("analyses.") else key.split(".")
+    owner = f" ({parts.pop(1)})" if parts[0] == "models" and len(parts) > 2 else ""
+    words = [part for part in parts if part not in ("models", "priors", "task")] or parts
+    return " ".join(words).replace("_", " ") + owner
+
+
+def parameter_in_words(name: str, label: str) -> str:
+    """'coupling_2_1', an entry of 'coupling', as 'coupling, A with B'."""
+    entry = label.removeprefix(name).strip("_").split("_")
+    if not all(part.isdecimal() and 0 < int(part) <= len(ascii_uppercase) for part in entry):
+        return label.replace("_", " ")
+    return f"{name.replace('_', ' ')}, {' with '.join(sorted({arm_name(int(part)) for part in entry}))}"

@@ -1,19 +1,21 @@
 """One figure of what the conclusions rest on: every analysis and its variations."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from ghbf.replication.analysis_tables import grouped_by_base
 from ghbf.replication.comparison.bayes_factors import DECISIVE
-from ghbf.results.style import BLUE, GREEN, GREY, INK, RED, legend_below, letter, panels
+from ghbf.results.style import BLUE, GREEN, GREY, INK, RED, legend_below, letter, literal, panels
 
 
 def variations(details: pd.DataFrame) -> Figure:
     table = grouped_by_base(details)
     rows, used = np.arange(len(table)), table["n_datasets"] - table["n_failed"]
     figure, axes = panels(
-        "What the conclusions rest on", 1.9 + 0.23 * len(table), 1, 3, width=8.6, sharey=True
+        "What the conclusions rest on", 1.9 + 0.28 * len(table), 1, 3, width=9.6, sharey=True
     )
     evidence, counts, regret = axes[0]
 
@@ -47,8 +49,10 @@ def variations(details: pd.DataFrame) -> Figure:
     regret.set_xlabel("Mean regret")
 
     names = [
-        f"{row.analysis} ({row.n_failed} failed)" if row.n_failed else row.analysis
-        for row in table.itertuples()
+        literal(
+            textwrap.shorten(title, 110, placeholder=" …") + (f" ({failed} failed)" if failed else ""), 62
+        )
+        for title, failed in zip(table.get("title", table["analysis"]), table["n_failed"], strict=True)
     ]
     evidence.set_yticks(rows, names)
     evidence.set_ylim(len(table) - 0.4, -0.6)
