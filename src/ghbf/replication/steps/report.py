@@ -7,5 +7,5 @@ from ghbf.replication.report import replication_report
 
 
 def run(job: Job, scratch: Path) -> None:
-    page = replication_report(Path.cwd(), **job.settings)
+    page = replication_report(Path.cwd(), job.settings)
     (scratch / "report.html").write_text(page, encoding="utf-8")

@@ -1,0 +1,77 @@
+"""What the report says of the built-in models, their parameters and the figures, whatever the config."""
+
+MODELS = {
+    "ghbf": "The General Hierarchical Brownian Filter is a Bayesian learner with two levels. Level 1 "
+    "estimates each arm's tendency to give 1. Level 2 estimates how fast those tendencies change (their "
+    "volatility) and whether they change together (their correlation), and so sets how far each outcome "
+    "moves level 1.",
+    "ghbf_independent": "This is GHBF with each arm on its own: it estimates volatility, and no correlation.",
+    "rw": "This rule moves its estimate for each arm a fixed share of the way toward each new outcome. That "
+    "share is its learning rate.",
+    "hgf": "The Hierarchical Gaussian Filter (Mathys et al. 2011) estimates each arm's tendency and "
+    "volatility, with each arm on its own.",
+    "vkf": "This Kalman filter (Piray and Daw 2020) learns how fast each arm changes, with each arm on its "
+    "own.",
+}
+PARAMETERS = {
+    "coupling": "how strongly level 2 acts on level 1",
+    "top_volatility": "how fast volatility itself may change",
+    "initial_tendency": "first belief about an arm, in log odds",
+    "initial_tendency_variance": "first uncertainty about an arm",
+    "initial_volatility": "first belief about an arm's volatility",
+    "initial_covolatility": "first belief about how two arms move together",
+    "initial_volatility_variance": "first uncertainty about volatility",
+    "volatility_bias": "constant part of the log volatility",
+    "covolatility_bias": "constant part of how two arms move together",
+    "slope": "how steeply tendency becomes probability",
+    "learning_rate": "share of each error that is learned",
+    "tonic_volatility": "constant part of the log volatility",
+    "meta_volatility": "log of how fast volatility itself may change",
+    "volatility_learning_rate": "how fast volatility is learned",
+    "observation_noise": "how noisy an outcome is taken to be",
+    "inverse_temperature": "how surely the better option is chosen",
+}
+TOPICS = {
+    "Datasets": "The text draws each outcome independently. The saved datasets have an exact count of ones "
+    "in each block.",
+    "Likelihood": "What a model must predict. The ideal action is the choice that would have won. The saved "
+    "fits are to its opposite, the inverted action.",
+    "Level-1 variance": "GHBF weighs an outcome by the variance of its prediction. The saved beliefs use the"
+    " previous trial's.",
+    "Prior's constant": "A prior's density must be normalised for evidences to compare. The saved evidences "
+    "lack that term.",
+    "Parameter count": "For the BIC penalty. The authors' summary script counts 2 for Rescorla–Wagner, which"
+    " has 1.",
+    "Update": "The stable update is this project's. It survives outcomes on which the paper's breaks down.",
+}
+FIGURES = {
+    1: (
+        "GHBF's view of the world: volatility drives tendency, and tendency drives the outcomes.",
+        "task.json",
+    ),
+    2: (
+        "One trial: rewards are offered, a choice is made, the arms are revealed and the score grows.",
+        "task.json",
+    ),
+    3: ("Each arm's true probability of outcome 1, which no learner sees.", "schedule.csv"),
+    4: ("A GHBF agent: predictions and rewards give expected rewards, and those a choice.", "task.json"),
+    5: ("M1's belief about each arm's tendency, in log odds, with its change on each trial.", "example.csv"),
+    6: (
+        "M1 at play: the rewards, its predictions beside the truth, its choices and its score.",
+        "example.csv",
+    ),
+    7: ("M1's belief about volatility, with its change on each trial.", "example.csv"),
+    8: (
+        "M1 beside the informed agent. The gap between their probabilities sums to the regret.",
+        "example.csv",
+    ),
+    9: ("Each model's beliefs, as a mean and deviation over datasets (Eq. 40).", "beliefs.csv"),
+    10: (
+        "Regret of M1 and M2 (Eqs. 39 and 41), and the same paired by dataset. Lower is better.",
+        "fits.csv",
+    ),
+    11: (
+        "Bayes factors (Eqs. 42 and 43) in the paper's bands. Numbers on bars count datasets.",
+        "comparison.csv",
+    ),
+}
