@@ -1,14 +1,10 @@
 """Checking a results folder against its records, and tracing one file's origin."""
 
-import json
 from functools import cache
 from pathlib import Path
 
-from rich.text import Text
-from rich.tree import Tree
-
 from ghbf.errors import InputError
-from ghbf.results.folder import CRATE, Folder, Record, read_json
+from ghbf.results.folder import CRATE, Folder, read_json
 
 
 def _listed(folder: Folder) -> dict[str, str] | None:
@@ -65,40 +61,3 @@ def locate(folder: Folder, file: Path) -> str:
         if candidate.resolve() in recorded:
             return recorded[candidate.resolve()]
     raise InputError(f"{file} has no record in {folder.root}. Name a result by its path in that folder.")
-
-
-def _facts(record: Record) -> list[str]:
-    origin, code = record.origin, record.code
-    state = {True: ", modified", False: ", unmodified", None: ""}[code["modified"]]
-    return [
-        f"sha256 {record.sha256}",
-        f"rule {origin.rule}, at {record.created}, on {origin.device}, {record.platform}",
-        f"code ghbf {code['version']}, commit {code['commit'] or 'unknown'}{state}",
-        *([] if origin.seed is None else [f"seed {origin.seed}"]),
-        f"config {json.dumps(origin.config, ensure_ascii=False)}",
-        *(f"outside file {path}, sha256 {sha256}" for path, sha256 in origin.external_inputs.items()),
-    ]
-
-
-def lineage(folder: Folder, path: str, problems: dict[str, str]) -> tuple[Tree, set[str]]:
-    """A file's ancestors as a tree, down to the config and seed, and the set of their paths."""
-    seen: set[str] = set()
-
-    def grow(path: str) -> Tree:
-        title = Text(path, style="bold")
-        if path in problems:
-            title.append(f"  [{problems[path]}]", style="red")
-        record = folder.record(path)
-        if path in seen or record is None:
-            return Tree(title.append("  (see above)" if record else "  (no readable record)"))
-        facts = _facts(record)
-        if not seen:
-            facts.append(
-                "packages " + ", ".join(f"{name} {number}" for name, number in record.packages.items())
-            )
-        seen.add(path)
-        tree = Tree(Text("\n").join([title, *map(Text, facts)]))
-        tree.children = [grow(source) for source in record.origin.inputs]
-        return tree
-
-    return grow(path), seen
