@@ -102,6 +102,17 @@ def test_replacing_a_study_is_said_and_spares_the_users_files(results, tmp_path)
         results[0].save(tmp_path)
 
 
+def test_two_studies_are_compared(results, tmp_path):
+    for name, result in zip("ab", results, strict=True):
+        result.save(tmp_path / name)
+    said = " ".join(command("compare", tmp_path / "a", tmp_path / "b").split())
+    assert "trials: Subjects: 2." in said and "rw bet: n_subjects 2 → 1" in said
+    old, new = (
+        result.parameters.query("parameter == 'learning_rate'")["estimate"].median() for result in results
+    )
+    assert f"rw bet learning_rate: estimate {old:.5g} → {new:.5g}" in said
+
+
 def test_a_study_that_cannot_be_replaced_stays_whole(results, tmp_path, monkeypatch):
     """Permissions do not stop root, so the refusal is played."""
     results[0].save(tmp_path)

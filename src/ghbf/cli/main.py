@@ -6,18 +6,22 @@ import shutil
 import sys
 import tempfile
 from importlib.metadata import version
+from itertools import pairwise
 from typing import Annotated
 
 import typer
 from platformdirs import user_cache_path
 
+from ghbf.base.locations import HOW_TO_GET_ARCHIVE
+from ghbf.base.memory import collect_rarely
 from ghbf.cli.audit import audit
+from ghbf.cli.compare import compare
 from ghbf.cli.run import run
 from ghbf.cli.study import fit, recover, simulate
 from ghbf.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (run, audit, fit, simulate, recover):
+for command in (run, audit, compare, fit, simulate, recover):
     app.command()(command)
 
 
@@ -45,8 +49,12 @@ def _options(
 
 
 def main() -> None:
+    collect_rarely()
     _lend_a_home()
     try:
+        for word, following in pairwise([*sys.argv, "--"]):
+            if word == "--archive" and (not following or following.startswith("--")):
+                raise InputError(HOW_TO_GET_ARCHIVE)
         app(prog_name="ghbf")
     except InputError as error:
         sys.exit(f"Error: {error}")
