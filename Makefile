@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all test benchmark lock
+.PHONY: all archive test benchmark lock
 
 all: .venv/installed
 	$(BIN)/ghbf run
+
+# The paper's own figures, from the authors' data: make archive ARCHIVE=DIR
+archive: .venv/installed
+	$(BIN)/ghbf run --out results-archive --archive "$(ARCHIVE)"
 
 test: .venv/installed
 	$(BIN)/ruff check .
@@ -25,4 +29,5 @@ lock:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --no-deps --requirement requirements.txt
 	$(BIN)/python -m pip install --no-deps --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@

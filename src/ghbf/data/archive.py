@@ -7,25 +7,26 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.io import loadmat
-from scipy.io.matlab import MatReadError
 
+from ghbf.base.locations import HOW_TO_GET_ARCHIVE
 from ghbf.errors import InputError
 
 DATA_FILES = ("Umab.mat", "rewards.mat")
 FIT_FILES = {"ghbf": "miniGHBF_mvBernBrownian_fit_r.mat", "rw": "miniGHBF_RW_mvMAB-HP_fit_r.mat"}
 _FIT_FIELDS = {"a", "freelogpmu", "maxLogJoint", "F", "resp_r", "prc_states"}
-_REMEDY = "Give --archive the folder that holds sim2, from a whole copy of GitHub's changbozhu/GHBF-mvBern."
+_REMEDY = f"\n{HOW_TO_GET_ARCHIVE}"
 
 
 def _read(path: Path, variable: str) -> Any:
+    from scipy.io.matlab import MatReadError, loadmat  # Slow to import, and most runs read no archive.
+
     try:
         with path.open("rb") as stream:
             return loadmat(stream, simplify_cells=True)[variable]
     except FileNotFoundError:
-        raise InputError(f"{path} is missing. {_REMEDY}") from None
+        raise InputError(f"{path} is missing.{_REMEDY}") from None
     except (OSError, ValueError, TypeError, KeyError, IndexError, RecursionError, MatReadError, zlib.error):
-        raise InputError(f"{path} is not a MATLAB file with the variable '{variable}'. {_REMEDY}") from None
+        raise InputError(f"{path} is not a MATLAB file with the variable '{variable}'.{_REMEDY}") from None
 
 
 def stored_xi(fit: dict[str, Any]) -> NDArray:
@@ -39,7 +40,7 @@ class Archive:
         """`folder` is sim2 or its parent."""
         self.folder = (folder / "sim2" if (folder / "sim2").is_dir() else folder).resolve()
         if not (self.folder / "env1").is_dir():
-            raise InputError(f"{folder} is not the authors' archive: it has no sim2/env1. {_REMEDY}")
+            raise InputError(f"{folder} is not the authors' archive: it has no sim2/env1.{_REMEDY}")
 
     def files(self, numbers: Sequence[int], names: Sequence[str]) -> list[str]:
         """Those of the named files that these datasets have, relative to the folder."""
@@ -50,7 +51,7 @@ class Archive:
         """Their numbers (N), true probabilities and outcomes (N, T, 2), and rewards (N, T, 2)."""
         each = [self._dataset(number) for number in numbers]
         if len({outcomes.shape for _, outcomes, _ in each}) > 1:
-            raise InputError(f"The datasets in {self.folder} differ in length. {_REMEDY}")
+            raise InputError(f"The datasets in {self.folder} differ in length.{_REMEDY}")
         return np.array(numbers), *map(np.array, zip(*each, strict=True))
 
     def _dataset(self, number: int) -> tuple:
@@ -68,7 +69,7 @@ class Archive:
             sound = False
         if not sound or not np.isfinite(rewards).all():
             raise InputError(
-                f"{folder}: Umab.mat and rewards.mat must hold two arms' 0/1 trials and rewards. {_REMEDY}"
+                f"{folder}: Umab.mat and rewards.mat must hold two arms' 0/1 trials and rewards.{_REMEDY}"
             )
         return truth, outcomes.astype(np.int8), rewards
 
@@ -79,5 +80,5 @@ class Archive:
             return None
         fit = _read(path, "fit_r")
         if not isinstance(fit, dict) or not set(fit) >= _FIT_FIELDS:
-            raise InputError(f"{path} lacks the fields of a saved fit. {_REMEDY}")
+            raise InputError(f"{path} lacks the fields of a saved fit.{_REMEDY}")
         return fit
