@@ -1,6 +1,8 @@
 """Rerunning: after a change, after a kill, and beside another run."""
 
+import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -181,18 +183,47 @@ def test_audit_names_changed_missing_and_stale_files(folder):
     assert "corrected/beliefs.csv: missing" in said and "corrected/fits.csv: stale" in said
 
 
-def test_lineage_leads_back_to_the_config_and_seed(folder):
-    said = command("audit", folder, "corrected/comparison.csv", env=os.environ | {"COLUMNS": "2000"})
-    for fact in (
+def test_a_files_origin_fits_one_screen_and_its_command_remakes_it(first, folder):
+    said = command("audit", "out", "corrected/comparison.csv", cwd=folder.parent)
+    facts = (
         "rule analysis",
-        "rule fit",
-        "rule datasets",
-        "seed 2022",
-        '"learning_rate"',
+        "rule fit of rw",
+        "2 datasets, seed 2022",
+        "learning_rate N(0, 0.01)",
         "jax 0.",
         "commit",
-    ):
-        assert fact in said
+    )
+    assert all(fact in said for fact in facts) and len(said.splitlines()) <= 24
+    command(*shlex.split(said.partition("Remake")[2].splitlines()[0])[1:], cwd=folder.parent)
+    assert table_bytes(folder.parent / "NEW").items() <= table_bytes(first).items()
+    assert (folder.parent / "NEW/corrected/comparison.csv").exists()
+
+
+def test_depth_opens_a_files_origin_and_json_gives_all_of_it(first):
+    near, far = (
+        command("audit", first, "summary.csv", "--depth", depth).partition("Remake")[2] for depth in (1, 3)
+    )
+    assert "rule analysis" in near and "rule fit" not in near and "rule datasets" in far
+    whole = json.loads(command("audit", first, "summary.csv", "--json"))
+    assert set(whole["records"]) == set(Folder(first).records()) - {"config.yaml"} and not whole["problems"]
+
+
+def test_set_is_stored_and_compare_says_what_it_did(first, folder):
+    key = "analyses.corrected.models.rw.priors.learning_rate.variance"
+    assert "Headline numbers: the same" in command("compare", first, folder)
+    said = command("run", "tables", "--out", folder, "--set", f"{key}=1")
+    assert "Jobs to run: datasets 1, fits 1, tables 2." in said and "localrule" not in said
+    assert "localrule fit" in (folder / "logs/snakemake.log").read_text()
+    old, new = (read_table(one / "summary.csv")["mean_ln_bf"][0] for one in (first, folder))
+    assert f"mean ln BF {new:.2f}" in said
+    assert not rewritten(folder, ["run", "tables", "--out", folder])
+    compared = " ".join(command("compare", first, folder).split())
+    assert f"Settings and inputs: {key}: 0.01 → 1 Code and versions: the same" in compared
+    assert f"mean_ln_bf {old:.5g} → {new:.5g}" in compared and "mean_regret_1" not in compared
+
+
+def test_with_no_archive_folder_it_says_how_to_get_one():
+    assert "git clone https://github.com/changbozhu/GHBF-mvBern" in command("run", "--archive", "", ends=1)
 
 
 def test_recomputing_finds_a_changed_number(folder):

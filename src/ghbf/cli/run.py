@@ -1,17 +1,15 @@
 """`ghbf run`."""
 
-import json
-import shutil
 import sys
-from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ghbf.base.locations import WORKFLOW
 from ghbf.cli.options import tell
+from ghbf.cli.snakemake import call_snakemake
 from ghbf.errors import InputError, suggest
+from ghbf.replication.headline import headline
 from ghbf.results.environment import code_version
 from ghbf.results.folder import CRATE, Folder
 
@@ -52,13 +50,19 @@ def run(
             help="A YAML file of what differs from the default. Without it, a folder keeps its own settings."
         ),
     ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Change one dotted key, as in task.block_length=30. Repeatable.",
+        ),
+    ] = None,
     out: Annotated[Path, Option(help="The results folder.")] = Path("results"),
     cores: Annotated[str, Option(metavar="N", help="How many jobs to run at once.")] = "all",
     archive: Annotated[Path | None, Option(help="Use the authors' datasets, from this folder.")] = None,
 ) -> None:
     """Run the replication: datasets, fits, tables, figures and the report. Only what is stale is redone."""
-    import snakemake.cli
-
     from ghbf.replication.request import resolve
 
     passed_on = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
@@ -66,9 +70,12 @@ def run(
     if cores != "all" and not (cores.isdecimal() and int(cores) > 0):
         raise InputError(f"--cores must be a whole number above 0, or 'all', not '{cores}'.")
     if {"-C", "--config", "--configfile", "--configfiles"} & {word.split("=")[0] for word in passed_on}:
-        raise InputError("Give settings to 'ghbf run' in its own --config FILE, not after '--'.")
+        raise InputError("Give settings to 'ghbf run' in its own --config or --set, not after '--'.")
     folder = Folder(out.resolve())
-    given = {key: str(path.absolute()) for key, path in (("file", config), ("archive", archive)) if path}
+    given: dict[str, Any] = {
+        key: str(path.absolute()) for key, path in (("file", config), ("archive", archive)) if path
+    }
+    given |= {"set": assignments or [], "here": str(Path.cwd())}
     slices, continues = resolve(folder.root, given, folder.root)
     if "robustness" in targets and not slices.varied:
         raise InputError("robustness: this config has no variations. Add some, or choose another target.")
@@ -77,31 +84,7 @@ def run(
         tell(f"Continuing under {out / 'config.yaml'}. Give --config to change that.")
     targets += _kept_through_an_upgrade(folder, slices.whole, bool(slices.authors))
 
-    places = ["--snakefile", WORKFLOW / "Snakefile", "--directory", folder.root]
-    places += ["--workflow-profile", WORKFLOW / "profiles" / "default", "--cores", cores]
-    settings = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in given.items()]
-    absent = [
-        path
-        for path in (*reversed(folder.root.parents), folder.root, folder.root / ".snakemake")
-        if not path.exists()
-    ]
-    try:
-        with folder.writing():
-            (folder.root / ".snakemake").mkdir(parents=True, exist_ok=True)
-        snakemake.cli.main(
-            [*targets, *map(str, places), *(["--config", *settings] if settings else []), *passed_on]
-        )
-    except SystemExit as end:
-        if end.code:
-            raise
-    finally:
-        if absent and not any((folder.root / ".snakemake" / "metadata").glob("*")):
-            shutil.rmtree(folder.root / ".snakemake", ignore_errors=True)  # Nothing ran, as with --dry-run.
-            for path in reversed(absent[:-1]):
-                with suppress(OSError):
-                    path.rmdir()
-    if (folder.root / CRATE).exists():
-        print(
-            f"Results are in {out}."
-            + (f" Start with {out / 'report.html'}." if (folder.root / "report.html").exists() else "")
-        )
+    call_snakemake(folder, [*targets, "--cores", cores], given, passed_on)
+    if (folder.root / CRATE).exists() and not {"-n", "--dry-run", "--dryrun"} & set(passed_on):
+        report = f" Start with {out / 'report.html'}." if (folder.root / "report.html").exists() else ""
+        print("\n".join([*headline(folder.root), f"Results are in {out}.{report}"]))

@@ -1,13 +1,13 @@
 """What is done to a results folder before the first job of a run."""
 
 import shutil
-import sys
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
 from ghbf.replication.freshness import describe_job
 from ghbf.replication.job import perform
+from ghbf.replication.progress import tell
 from ghbf.replication.slices import Slices
 from ghbf.results.folder import CRATE, Folder
 
@@ -35,7 +35,7 @@ def open_folder(folder: Folder, slices: Slices, outdated: set[str], remade: set[
     folder.protect((remade | given) - in_place)
     if gone := [path for path in outdated - remade - given if (folder.root / path).exists()]:
         said = f"Removing {len(gone):,} outdated files that this run does not remake: {in_words(gone)}."
-        print(said, file=sys.stderr)
+        tell(said)
     records = folder.records()
     logs = filter(None, (records[path].origin.log for path in gone if path in records))
     folder.discard([CRATE, *(outdated - given), *logs])

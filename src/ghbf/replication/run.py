@@ -16,6 +16,7 @@ from ghbf.numerics.devices import on_device
 from ghbf.replication.freshness import describe_job, outdated
 from ghbf.replication.job import Job, perform
 from ghbf.replication.opening import open_folder
+from ghbf.replication.progress import Watcher, tell
 from ghbf.replication.request import resolve
 from ghbf.replication.sources import code_digest
 from ghbf.replication.workers import start_workers
@@ -27,7 +28,7 @@ def _without_traceback() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        tell(f"Error: {error}")
         raise SystemExit(1) from None
 
 
@@ -37,11 +38,13 @@ class Run:
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
         self.workflow, given = workflow, dict(config)
         self.in_module = not workflow.modifier.is_main_snakefile()
+        self.by_command = "here" in given
         own_directory = workflow.overwrite_workdir and not self.in_module
         self.out = Path(str(given.pop("out", "." if own_directory else "results")))
         self.seen_as = Path(workflow.modifier.modify_path(f"{self.out}/", "output"))
         """The folder as Snakemake names it, which is `out` behind a module's prefix."""
         self.folder = Folder(self.seen_as)
+        self.watcher: Watcher | None = None
         self.workers: ProcessPoolExecutor | None = None
         files = [] if self.in_module else workflow.overwrite_configfiles
         with _without_traceback():
@@ -101,7 +104,7 @@ class Run:
                 perform(self.folder.root, job)
             for line in (self.folder.root / job.log).read_text(encoding="utf-8").splitlines():
                 if line.startswith("Warning: "):
-                    print(line, file=sys.stderr)
+                    tell(line)
         except InputError as error:
             raise WorkflowError(str(error)) from None
         except BrokenProcessPool:
@@ -130,10 +133,15 @@ class Run:
                     pass
             open_folder(self.folder, self.slices, self._outdated, set(remade))
         self.workers = start_workers(workflow.local_cores if workflow.non_local_exec else workflow.cores)
+        if self.by_command:
+            self.watcher = Watcher(workflow.dag)
+            self.watcher.start()
 
     def finish(self) -> None:
         from ghbf.results.crate import write_crate
 
+        if self.watcher:
+            self.watcher.stop()
         if self.workers:
             self.workers.shutdown()
         with _without_traceback(), self.folder.writing():

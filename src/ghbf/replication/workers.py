@@ -1,11 +1,12 @@
 """Processes that outlive a job, so that Python starts once a core and not once a job."""
 
-import gc
 import multiprocessing
 import os
 import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor
+
+from ghbf.base.memory import collect_rarely
 
 
 def _end_with_parent() -> None:
@@ -19,8 +20,7 @@ def _end_with_parent() -> None:
 def _prepare() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, lambda *_: os._exit(1))
-    # Tracing and drawing make millions of objects that live to the end, and each collection walks them all.
-    gc.set_threshold(50_000, 20, 100)
+    collect_rarely()
 
 
 def start_workers(most: int) -> ProcessPoolExecutor:
