@@ -11,6 +11,7 @@ BENCHMARKS = {
     "scaling": fits.scaling,
     "eight_arms": fits.eight_arms,
     "default_run": workflow.default_run,
+    "release": workflow.against_release,
     "many_datasets": workflow.many_datasets,
     "gpu": fits.gpu,
 }
