@@ -4,6 +4,7 @@ import resource
 
 import jax
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks import plain
 from benchmarks.timing import agree, once, report, timed
@@ -84,7 +85,8 @@ def scaling() -> None:
 
 def eight_arms() -> None:
     trials = trials_of(1, drift={"arms": 8})
-    fits, warm, compilation = timed(lambda: fit_m1(trials, "stable"), 1)
+    with threadpool_limits(1, "blas"):  # As the product does.
+        fits, warm, compilation = timed(lambda: fit_m1(trials, "stable"), 1)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     measured = f"{warm:.1f} s warm, {compilation:.1f} s to compile, {memory:.2f} GB, {fits.status[0]}"
     met = warm + compilation <= 90 and memory < 2 and fits.ok[0]

@@ -7,9 +7,11 @@ from functools import cache
 from pathlib import Path
 
 import jax
+import scipy.linalg  # noqa: F401  (JAX calls its LAPACK, which must be loaded to be limited.)
 from jax._src.compilation_cache import decompress_executable
 from jax.experimental.compilation_cache import compilation_cache
 from platformdirs import user_cache_path
+from threadpoolctl import threadpool_limits
 
 from ghbf.errors import InputError
 
@@ -26,7 +28,8 @@ def on_device(kind: str) -> Iterator[str]:
             "compute.device is 'gpu', but JAX finds no GPU. Set it to 'cpu', or, on a machine with an NVIDIA "
             "card and driver, install the extra: pip install '.[cuda]'."
         ) from None
-    with jax.default_device(device):
+    # On matrices this small, BLAS's threads only wait for each other: ten times as long, if a core is busy.
+    with jax.default_device(device), threadpool_limits(1, "blas"):
         yield device.device_kind
 
 
