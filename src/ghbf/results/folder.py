@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -100,10 +101,13 @@ class Folder:
 
     def check(self, kind: str) -> None:
         """Refuse a folder that is neither new nor of this kind. Nothing is written."""
+        # Snakemake makes a job's folders before the job can mark ours, so only files count, and come first.
+        tops = (path for path in self.root.glob("[!.]*") if path.name != "README.md")
+        occupied = any(not file.is_dir() for top in tops for file in chain([top], top.rglob("*")))
         if os.path.exists(self.root / MARKER):  # noqa: PTH110  (Path.exists raises where access is denied)
             if self.kind() != kind:
                 raise InputError(f"{self.root} holds results of 'ghbf {self.kind()}'. Choose another --out.")
-        elif any(path.name != "README.md" and path.name[0] != "." for path in self.root.glob("*")):
+        elif occupied:
             raise InputError(
                 f"{self.root} holds files that ghbf did not write. Give --out a new or empty folder."
             )
