@@ -58,7 +58,7 @@ def test_the_report_is_self_contained_and_its_links_lead_to_files(whole):
     folder, _ = whole
     page = Page(folder / "report.html")
     assert len(page.values("src")) == 13 and all(source.startswith("data:") for source in page.values("src"))
-    links = [link for link in page.values("href") if not link.startswith(("#", "data:"))]
+    links = [link for link in page.values("href") if not link.startswith(("#", "data:", "https://doi.org/"))]
     assert len(links) > 36 and all((folder / link).is_file() for link in links)
     assert MARKUP in page.text and "script" not in dict(page.tags)
     assert not re.search(r"\bnan\b", page.text, re.IGNORECASE)

@@ -121,7 +121,8 @@ def replication_report(root: Path, settings: dict[str, Any]) -> str:
     """`settings` is the report's slice of the config."""
     about, details = settings["about"], root / "robustness_details.csv"
     analyses = {name: AnalysisTables(root / name) for name in settings["analyses"]}
-    claims = read_table(root / "claims.csv").fillna({"otherwise": "", "detail": ""})
+    claims = read_table(root / "claims.csv")
+    claims[["otherwise", "detail"]] = claims[["otherwise", "detail"]].astype("str").fillna("")
     claims["exceptions"] = claims["otherwise"].map(_exceptions)
     variations = grouped_by_base(read_table(details)).to_dict("records") if len(about) > len(analyses) else []
     facts = pd.DataFrame({name: about[name]["facts"] for name in analyses})
