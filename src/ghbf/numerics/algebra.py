@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.scipy.linalg import solve_triangular
+from jax.scipy.linalg import cho_solve, solve_triangular
 
 from ghbf.numerics.unrolled import Unrolled, entrywise
 
@@ -34,13 +34,39 @@ def outer(a: Tensor, b: Tensor) -> Tensor:
     return a[:, None] * b[None, :]
 
 
+def contract(a: Tensor, b: Tensor) -> Tensor:
+    """The sum over a's last axis and b's first."""
+    return a @ b if isinstance(a, Unrolled) else jnp.tensordot(a, b, 1)
+
+
+def each_in_turn(step: Callable[[Any, Any], tuple], carried: Any, vector: Tensor) -> tuple[Any, tuple]:
+    """`jax.lax.scan` over the indices of a vector. Each step gives a tuple, whose parts are stacked."""
+    if not isinstance(vector, Unrolled):
+        return jax.lax.scan(step, carried, jnp.arange(len(vector)))
+    results = []
+    for index in range(len(vector)):
+        carried, result = step(carried, index)
+        results.append(result)
+    return carried, tuple(map(Unrolled.stack, zip(*results, strict=True)))
+
+
+def solve(matrix: Tensor, right: Tensor) -> Tensor:
+    """matrix⁻¹ right, for a positive definite matrix."""
+    if isinstance(matrix, Unrolled):
+        return inverse(matrix)[0] @ right
+    factor = jnp.linalg.cholesky(jax.lax.stop_gradient(matrix))
+    return jax.lax.custom_linear_solve(
+        lambda x: matrix @ x, right, lambda _, x: cho_solve((factor, True), x), symmetric=True
+    )
+
+
 def diag(vector: Tensor) -> Tensor:
     return vector[:, None] * np.eye(len(vector))
 
 
 def symmetric(matrix: Tensor) -> Tensor:
     """A matrix that is symmetric on paper, made so to the last bit."""
-    return matrix.mirrored() if isinstance(matrix, Unrolled) else (matrix + matrix.T) / 2
+    return matrix.mirrored() if isinstance(matrix, Unrolled) else (matrix + matrix.mT) / 2
 
 
 def inverse(matrix: Tensor) -> tuple[Tensor, jax.Array]:

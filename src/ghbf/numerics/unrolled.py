@@ -5,7 +5,7 @@ XLA is slow on thousands of 2 × 2 products. Written out entry by entry, they be
 operators of an ordinary array. Entries known to be 0 or 1 cost nothing.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -42,6 +42,11 @@ def _boxed(entries: list[Any], shape: tuple[int, ...]) -> NDArray:
     return np.fromiter(entries, dtype=object, count=len(entries)).reshape(shape)
 
 
+def _stored(shape: tuple[int, ...], symmetric: bool) -> NDArray:
+    """Which entries a pytree holds."""
+    return np.broadcast_to(np.tri(shape[-1], dtype=bool) if symmetric else True, shape)
+
+
 def _entries(operand: Any) -> NDArray:
     if isinstance(operand, Unrolled):
         return operand.entries
@@ -73,6 +78,11 @@ class Unrolled:
     __truediv__, __rtruediv__ = _operators(_divide)
 
     @classmethod
+    def stack(cls, parts: Sequence[Any]) -> "Unrolled":
+        """Scalars, or Unrolled arrays of one shape, along a new first axis."""
+        return cls(np.stack([_entries(part) for part in parts]))
+
+    @classmethod
     def of(cls, array: jax.Array) -> "Unrolled":
         """Split the last axis. Earlier axes, such as trials, stay inside the entries."""
         return cls(_boxed([array[..., i] for i in range(array.shape[-1])], array.shape[-1:]))
@@ -93,24 +103,27 @@ class Unrolled:
     def T(self) -> "Unrolled":
         return Unrolled(self.entries.T)
 
+    @property
+    def mT(self) -> "Unrolled":
+        return Unrolled(self.entries.mT)
+
     def __matmul__(self, other: "Unrolled") -> "Unrolled":
-        if other.entries.ndim == 1:
-            return (self @ other[:, None])[:, 0]
-        return reduce(Unrolled.__add__, (self[:, k, None] * other[None, k] for k in range(len(other))))
+        """Sum over this one's last axis and the other's first, whatever other axes they have."""
+        spare = (None,) * (other.entries.ndim - 1)
+        return reduce(Unrolled.__add__, (self[..., k, *spare] * other[k] for k in range(len(other))))
 
     def mirrored(self) -> "Unrolled":
-        """The symmetric matrix that has this one's lower triangle."""
-        return Unrolled(np.where(np.tri(len(self), dtype=bool), self.entries, self.entries.T), symmetric=True)
+        """The symmetric matrix, or stack of them, that has this one's lower triangle."""
+        lower = np.tri(self.entries.shape[-1], dtype=bool)
+        return Unrolled(np.where(lower, self.entries, self.entries.mT), symmetric=True)
 
     def tree_flatten(self) -> tuple[list[Any], tuple[tuple[int, ...], bool]]:
-        kept = self.entries[np.tril_indices(len(self))] if self.symmetric else self.entries.ravel()
-        return list(kept), (self.entries.shape, self.symmetric)
+        shape = self.entries.shape
+        return list(self.entries[_stored(shape, self.symmetric)]), (shape, self.symmetric)
 
     @classmethod
     def tree_unflatten(cls, layout: tuple[tuple[int, ...], bool], leaves: list[Any]) -> "Unrolled":
         shape, symmetric = layout
-        if not symmetric:
-            return cls(_boxed(list(leaves), shape))
         entries = np.empty(shape, dtype=object)
-        entries[np.tril_indices(shape[0])] = _boxed(list(leaves), (len(leaves),))
-        return cls(entries).mirrored()
+        entries[_stored(shape, symmetric)] = _boxed(list(leaves), (len(leaves),))
+        return cls(entries).mirrored() if symmetric else cls(entries)
