@@ -60,6 +60,8 @@ class Update(NamedTuple):
 
     name: str = ""
     lagged_variance: bool = False
+    frozen: bool = False
+    """Whether level 2 stays at its first mean."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -86,5 +88,7 @@ class Learner:
     title: str = ""
     arrange: Callable[[Values], Any] | None = None
     """Makes, once, what all but `start` are given in place of the values."""
+    log_probability: Callable[[Belief], jax.Array] | None = None
+    """Of the outcomes that the belief has just learned from, where that is not the product over the arms."""
     rule: Update = Update()  # noqa: RUF009
     source: Source | None = None

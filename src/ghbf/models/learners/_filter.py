@@ -57,15 +57,20 @@ def cells(arms: int) -> tuple[NDArray, NDArray]:
     return row, column
 
 
+def as_triangle(entries: Tensor, arms: int) -> Tensor:
+    """Entries (..., n) in their cells of lower-triangular matrices (..., d, d)."""
+    entry_of_cell = np.zeros((arms, arms), dtype=int)
+    entry_of_cell[cells(arms)] = np.arange(arms * (arms + 1) // 2)
+    return entries[..., entry_of_cell] * np.tri(arms)
+
+
 def volatility_factor(settings: Settings, volatility: Tensor) -> tuple[Tensor, Tensor]:
     """L (d, d), and the derivative of each of its n cells by its entry of μ₂ (6, 7)."""
     arms = len(settings.slope)
     row, column = cells(arms)
     rising = each(jnp.exp, settings.coupling * volatility + settings.bias)
     falling = (row != column).astype(float) / rising  # exp y on the diagonal, 2 sinh y below it
-    entry_of_cell = np.zeros((arms, arms), dtype=int)
-    entry_of_cell[row, column] = np.arange(len(row))
-    return (rising - falling)[entry_of_cell] * np.tri(arms), settings.coupling * (rising + falling)
+    return as_triangle(rising - falling, arms), settings.coupling * (rising + falling)
 
 
 def level_2_derivatives(
@@ -107,6 +112,47 @@ def first_belief(settings: Settings, first: State) -> Belief:
     return Belief(state, prediction, C1, 0.0 * first.tendency, 0.0 * first.volatility, jnp.array(True))
 
 
+class Growth(NamedTuple):
+    """What an interval does to the tendency's covariance (20, 23)."""
+
+    factor: Tensor  # L, (d, d)
+    rate: Tensor  # of each of its cells, (n)
+    covariance: Tensor  # A = C₁ + ε L Lᵀ, (d, d)
+
+
+def grow(settings: Settings, state: State, interval: Any) -> Growth:
+    L, rate = volatility_factor(settings, state.volatility)
+    return Growth(L, rate, symmetric(interval * (L @ L.T) + state.tendency_covariance))
+
+
+def diffused(settings: Settings, state: State, interval: Any) -> Tensor:
+    """Ĉ₂ (n, n) (30)."""
+    return state.volatility_covariance + diag(interval * settings.top_volatility * settings.top_volatility)
+
+
+def learn_level_2(
+    update: Update,
+    settings: Settings,
+    belief: Belief,
+    growth: Growth,
+    Pi: Tensor,
+    any_seen: Any,
+    interval: Any,
+) -> Belief:
+    """(24, 29), once level 1 has learned. With no outcome at all it only diffuses, as level 1 just did."""
+    if update.frozen:
+        return belief
+    state, stable = belief.state, update.name == "stable"
+    M = state.tendency_covariance + outer(belief.shift, belief.shift)
+    gradient, curvature = level_2_derivatives(
+        settings, growth.factor, growth.rate, Pi, M, interval * any_seen, stable
+    )
+    C2, positive = inverse(inverse(diffused(settings, state, interval))[0] + curvature)
+    change = C2 @ gradient
+    state = state._replace(volatility=state.volatility + change, volatility_covariance=C2)
+    return belief._replace(state=state, change=change, sound=belief.sound & positive)
+
+
 def learn(
     update: Update,
     settings: Settings,
@@ -118,15 +164,10 @@ def learn(
 ) -> Belief:
     """One trial. Level 2 learns only if `any_seen`, which a caller that filters some of the arms must say."""
     state, stable = belief.state, update.name == "stable"
-
-    # Predict (20, 23, 30).
-    L, rate = volatility_factor(settings, state.volatility)
-    A = symmetric(interval * (L @ L.T) + state.tendency_covariance)
-    Pi, healthy = inverse(A)
+    growth = grow(settings, state, interval)
+    Pi, healthy = inverse(growth.covariance)
     logit = settings.slope * state.tendency
     prediction = each(jax.nn.sigmoid, logit)
-    diffusion = diag(interval * settings.top_volatility * settings.top_volatility)
-    prior_precision, _ = inverse(state.volatility_covariance + diffusion)
 
     # Level 1 (18, 21, 26). An unseen outcome adds neither error nor curvature.
     slope = settings.slope * seen
@@ -140,11 +181,6 @@ def learn(
     if not stable:
         shift = C1 @ (slope * (outcome - prediction))
 
-    # Level 2 (24, 29). With no outcome at all it only diffuses, as level 1 just did.
-    M = C1 + outer(shift, shift)
-    gradient, curvature = level_2_derivatives(settings, L, rate, Pi, M, interval * any_seen, stable)
-    C2, positive = inverse(prior_precision + curvature)
-
-    change = C2 @ gradient
-    state = State(state.tendency + shift, C1, state.volatility + change, C2)
-    return Belief(state, prediction, A, shift, change, healthy & positive)
+    state = state._replace(tendency=state.tendency + shift, tendency_covariance=C1)
+    belief = Belief(state, prediction, growth.covariance, shift, belief.change, healthy)
+    return learn_level_2(update, settings, belief, growth, Pi, any_seen, interval)

@@ -110,9 +110,13 @@ def describe(settings: Settings, belief: Belief) -> dict[str, jax.Array]:
     }
 
 
+def titled(title: str, rule: Update) -> str:
+    return title + ", level 2 frozen" * rule.frozen
+
+
 def learner(rule: Update) -> Learner:
     return Learner(
-        title="GHBF",
+        title=titled("GHBF", rule),
         rule=rule,
         parameters=lambda arms: declare(arms, cell_labels(arms)),
         arrange=lambda values: as_tensors(len(values["slope"]), settings_of(values)),

@@ -8,43 +8,47 @@ import jax
 from ghbf.models.learner import Learner, Offer, Prediction, Trial, Update
 from ghbf.models.learners._filter import Belief, Settings, as_tensors, first_belief, learn
 from ghbf.models.learners._labels import diagonal_labels
-from ghbf.models.learners.ghbf import columns, declare, first_state, settings_of
+from ghbf.models.learners.ghbf import columns, declare, first_state, settings_of, titled
 from ghbf.models.parameters import Values
 from ghbf.numerics.algebra import Tensor, dense
 
 
-def _each_arm(vectors: Any) -> Any:
+def each_arm(vectors: Any) -> Any:
     """Every matrix stays diagonal, so this is a one-arm filter, mapped over the leading axis of arms."""
     return as_tensors(1, jax.tree.map(lambda vector: vector[:, None], vectors))
 
 
-def _entries(tensor: Tensor) -> jax.Array:
+def flat(tensor: Tensor) -> jax.Array:
     return dense(tensor).ravel()
 
 
 def start(values: Values, arms: int) -> Belief:
-    return jax.vmap(first_belief)(*_each_arm((settings_of(values), first_state(values))))
+    return jax.vmap(first_belief)(*each_arm((settings_of(values), first_state(values))))
 
 
 def predict(settings: Settings, belief: Belief, offer: Offer) -> tuple[Belief, Prediction]:
-    return belief, Prediction.of_logit(_entries(settings.slope * belief.state.tendency))
+    return belief, Prediction.of_logit(flat(settings.slope * belief.state.tendency))
 
 
 def update(rule: Update, settings: Settings, belief: Belief, trial: Trial) -> Belief:
-    outcomes, seen = _each_arm((trial.outcomes, trial.seen))
+    outcomes, seen = each_arm((trial.outcomes, trial.seen))
     one_arm = partial(learn, rule, any_seen=trial.seen.max(), interval=trial.interval)
     return jax.vmap(one_arm)(settings, belief, outcomes, seen)
 
 
+def describe(settings: Settings, belief: Belief) -> dict[str, jax.Array]:
+    return columns(belief, diagonal_labels(len(belief.sound)), flat)
+
+
 def learner(rule: Update) -> Learner:
     return Learner(
-        title="GHBF, independent arms",
+        title=titled("GHBF, independent arms", rule),
         rule=rule,
         parameters=lambda arms: declare(arms, diagonal_labels(arms)),
-        arrange=lambda values: _each_arm(settings_of(values)),
+        arrange=lambda values: each_arm(settings_of(values)),
         start=start,
         predict=predict,
         update=partial(update, rule),
-        describe=lambda values, belief: columns(belief, diagonal_labels(len(belief.sound)), _entries),
+        describe=describe,
         healthy=lambda values, belief: belief.sound,
     )
