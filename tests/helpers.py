@@ -8,6 +8,7 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import numpy as np
+from scipy.special import expit
 
 from ghbf.base.settings import merge, write_settings
 from ghbf.inference.likelihood import Likelihood
@@ -15,7 +16,7 @@ from ghbf.inference.priors import build_prior
 from ghbf.models import loop
 from ghbf.models.catalogue import find_learner, find_response
 from ghbf.models.learner import Update
-from ghbf.models.learners._filter import as_tensors, first_belief, learn
+from ghbf.models.learners._filter import Settings, State, as_tensors, first_belief, learn
 from ghbf.models.model import Model
 from ghbf.numerics.algebra import dense
 from ghbf.numerics.unrolled import Unrolled
@@ -135,3 +136,14 @@ class Page(HTMLParser):
 
     def values(self, attribute):
         return [attributes[attribute] for _, attributes in self.tags if attribute in attributes]
+
+
+def drawn(random, arms, width=1.0):
+    """Settings and a first state, from priors with deviation `width` on every unbounded form."""
+    n = arms * (arms + 1) // 2
+
+    def normal(size, mean=0.0):
+        return random.normal(mean, width, size)
+
+    settings = Settings(expit(normal(n, -1)), normal(n), 0.316 * expit(normal(n)), np.exp(normal(arms) / 4))
+    return settings, State(normal(arms), np.exp(normal(arms, -2)), normal(n), np.exp(normal(n)))

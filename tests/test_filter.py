@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from helpers import NEWTON, STABLE, beliefs_of, paper_problem, paper_trials, run_filter
+from helpers import NEWTON, STABLE, beliefs_of, drawn, paper_problem, paper_trials, run_filter
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -28,17 +28,6 @@ filtered = jax.jit(run_filter, static_argnums=4)
 def covariance(random, size):
     factor = random.normal(size=(size, size))
     return factor @ factor.T / size + 0.2 * np.eye(size)
-
-
-def drawn(random, arms, width=1.0):
-    """Settings and a first state, from priors with deviation `width` on every unbounded form."""
-    n = arms * (arms + 1) // 2
-
-    def normal(size, mean=0.0):
-        return random.normal(mean, width, size)
-
-    settings = Settings(expit(normal(n, -1)), normal(n), 0.316 * expit(normal(n)), np.exp(normal(arms) / 4))
-    return settings, State(normal(arms), np.exp(normal(arms, -2)), normal(n), np.exp(normal(n)))
 
 
 def assert_sound(result):

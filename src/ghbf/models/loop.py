@@ -104,7 +104,8 @@ def _step(
         at_once = offer._replace(interval=jnp.zeros_like(offer.interval))
         posterior = prediction_of(learner, arranged, belief, at_once, arms)[1].probability
         states = description_of(learner, arranged, belief, arms)
-    return (belief, remembered), (prediction, memory, trial, finite, own, posterior, states)
+    together = learner.log_probability(belief) if learner.log_probability and model.fits_outcomes else None
+    return (belief, remembered), (prediction, memory, trial, together, finite, own, posterior, states)
 
 
 def _score(model: Model, values: Values, prediction: Prediction, memory: Any, trial: Trial) -> tuple:
@@ -139,10 +140,11 @@ def _run_sequence(
     # A gradient recomputes each step, which beats storing it.
     step = jax.checkpoint(partial(_step, model, (values, arranged), described), prevent_cse=False)
     _, steps = jax.lax.scan(step, as_carried(first), (recorded, by_arm, trials.present, environment))
-    prediction, memory, trial, finite, own, posterior, states = steps
+    prediction, memory, trial, together, finite, own, posterior, states = steps
     trial = recorded if environment is None else trial
     # No later trial depends on a score, so all are computed at once.
     choosing, terms, responded = jax.vmap(partial(_score, model, values))(prediction, memory, trial)
+    terms = terms if together is None else together
     probable = (jnp.abs(prediction.probability - 0.5) <= 0.5 + ROUNDING).all(axis=1)
     checks = Checks(probable, responded, jnp.isfinite(terms), finite, own)
     if trials.present is not None:
