@@ -8,7 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import plain
 from benchmarks.timing import agree, once, report, timed
-from ghbf.inference.fitting import Fits, fit
+from ghbf.inference.fits import Fits
+from ghbf.inference.fitting import fit
 from ghbf.inference.likelihood import Likelihood
 from ghbf.models.catalogue import find_learner, find_response
 from ghbf.models.learner import Update

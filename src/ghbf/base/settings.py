@@ -41,12 +41,14 @@ class Section(BaseModel):
 
 
 class PriorSetting(Section):
-    """A Gaussian on ξ, or a `fixed` value in natural units, which wins. The rest keeps its default."""
+    """A Gaussian on ξ, or in natural units a list of `values`, or one that is `fixed`. The later wins."""
 
     mean: Number | list[Number] | None = None
     variance: Variance | list[Variance] | None = None
     fixed: Number | list[Number] | None = None
     shared: bool | None = None
+    values: Annotated[list[Number], Field(min_length=1, max_length=limits.LISTED_VALUES)] | None = None
+    weights: list[Annotated[Number, Field(gt=0)]] | None = None
 
 
 Checked = TypeVar("Checked", bound=Section)

@@ -1,63 +1,19 @@
 """MAP fits with Laplace evidence. The workflow and `ghbf fit` both come through `fit`."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from ghbf.base.status import AT_BOUNDARY, BREAKDOWN, INDEFINITE_HESSIAN, NOT_CONVERGED, OK
 from ghbf.inference.bfgs import Minimum, minimise
+from ghbf.inference.fits import Fits
 from ghbf.inference.likelihood import Likelihood
+from ghbf.inference.listed import parts_of, summed
 from ghbf.inference.priors import Prior
 
 DIFFERENCE_STEP = 1e-4
 """For the Hessian, in units of ξ, or of the prior's deviation where that is below 1."""
 LARGEST_REMAINING_GAIN = 1e-6
 """A fit has converged when a Newton step would raise the log joint by less than this."""
-
-
-@dataclass(frozen=True)
-class Fits:
-    """N fits of k free parameters. A number that its fit's status leaves undefined is NaN."""
-
-    prior: Prior
-    status: NDArray
-    mode: NDArray
-    """(N, k): ξ where the search ended, or the first start after a breakdown."""
-    covariance: NDArray
-    """(N, k, k): 𝐇⁻¹, for `ok` fits."""
-    log_likelihood: NDArray
-    log_joint: NDArray
-    log_evidence: NDArray
-    """(N,): F = J + (k/2) ln 2π − ½ ln|𝐇|, for `ok` fits."""
-    largest_gradient: NDArray
-    evaluations: NDArray
-
-    @property
-    def ok(self) -> NDArray:
-        return self.status == OK
-
-    @property
-    def sd(self) -> NDArray:
-        """(N, k): posterior deviations of ξ."""
-        return np.sqrt(np.diagonal(self.covariance, axis1=1, axis2=2))
-
-    def failing(self, which: NDArray, status: str) -> "Fits":
-        """These fits, with the chosen ones (N,) given a failure that was found afterwards."""
-        return replace(
-            self,
-            status=np.where(which, status, self.status),
-            covariance=np.where(which[:, None, None], np.nan, self.covariance),
-            log_evidence=np.where(which, np.nan, self.log_evidence),
-        )
-
-    def intervals(self) -> tuple[NDArray, NDArray, NDArray]:
-        """Estimates and the ends of their 95% intervals, each (N, k), in natural units."""
-        mode = np.where((self.status == BREAKDOWN)[:, None], np.nan, self.mode)
-        reach = ndtri(0.975) * self.sd
-        natural = self.prior.layout.natural
-        return natural(mode), natural(mode - reach), natural(mode + reach)
 
 
 def seeded_starts(prior: Prior, count: int, seed: int) -> NDArray:
@@ -72,6 +28,9 @@ def fit(likelihood: Likelihood, prior: Prior, starts: NDArray | None = None) -> 
     """
     count, size = len(likelihood), len(prior.mean)
     starts = prior.mean[None] if starts is None else starts
+    if prior.listed:
+        parts = parts_of(likelihood, prior)
+        return summed(prior, [fit(part, gaussians, starts[..., prior.gaussian]) for part, gaussians in parts])
     best = _best_of(likelihood, prior, np.broadcast_to(starts, (count, *starts.shape[-2:])))
     mode = prior.mean + prior.sd * best.point
     started = np.isfinite(best.value)

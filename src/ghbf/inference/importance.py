@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_t
 
-from ghbf.inference.fitting import Fits
+from ghbf.inference.fits import Fits
 from ghbf.inference.likelihood import Likelihood
+from ghbf.inference.listed import SummedFits, combinations, parts_of
 
 FREEDOM = 5
 PRIOR_SHARE = 0.1
@@ -25,6 +26,20 @@ class Sampled(NamedTuple):
     broken_draws: NDArray
 
 
+def _summed(parts: Sampled, log_weights: NDArray) -> Sampled:
+    """The weighted sum of independent estimates, whose fields are (J, N)."""
+    masses = parts.log_evidence + log_weights[:, None]
+    total, counts = logsumexp(masses, axis=0), np.isfinite(masses)
+    some = counts.any(axis=0)
+    squares = np.exp(2 * (masses - np.where(some, total, 0.0)))
+    error = np.sqrt((squares * np.where(counts, parts.standard_error, 0.0) ** 2).sum(axis=0))
+    concentration = (squares / np.where(counts, parts.effective_draws, 1.0)).sum(axis=0)
+    effective = 1 / np.where(some, concentration, np.inf)
+    return Sampled(
+        total, np.where(some, error, np.inf), effective, parts.broken_draws.sum(axis=0).astype(int)
+    )
+
+
 def sample_evidence(
     likelihood: Likelihood, fits: Fits, draws: int, streams: Sequence[np.random.Generator]
 ) -> Sampled:
@@ -32,6 +47,10 @@ def sample_evidence(
 
     A draw at which the learner breaks down has likelihood 0, as it has in the fit.
     """
+    if isinstance(fits, SummedFits):
+        each = zip(parts_of(likelihood, fits.prior), fits.parts, strict=True)
+        parts = [sample_evidence(part, own, draws, streams) for (part, _), own in each]
+        return _summed(Sampled(*np.swapaxes(parts, 0, 1)), combinations(fits.prior)[1])
     prior, rows = fits.prior, []
     for dataset, random in enumerate(streams):
         points = prior.draw(random, draws)

@@ -1,6 +1,7 @@
 """A model's likelihood, compiled, for many datasets and parameter vectors at once."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import cache
 from typing import Any
 
@@ -8,6 +9,7 @@ import jax
 import numpy as np
 from numpy.typing import NDArray
 
+from ghbf.errors import InputError
 from ghbf.inference.priors import Layout
 from ghbf.models import loop
 from ghbf.models.learner import Trial
@@ -19,15 +21,27 @@ from ghbf.task.trials import Trials
 
 LANE_BUDGET = 20_000_000
 """Roughly the numbers that one batch may hold for its gradient on a CPU."""
+MOST_NUMBERS = 700_000_000
+"""A gradient keeps the belief of every trial, and this many numbers take 5.6 GB."""
 
 
 @cache
-def _best_lanes(model: Model, layout: Layout) -> int:
-    """Enough to fill SIMD registers, but fewer where the belief holds matrices that fill them alone."""
+def _belief_sizes(model: Model, layout: Layout) -> list[int]:
     xi = np.zeros(len(layout.labels))
     belief = jax.eval_shape(lambda xi: model.learner.start(layout.values(xi), model.options.arms), xi)
-    largest = max((leaf.size for leaf in jax.tree.leaves(belief)), default=0)
-    return 32 if largest < 36 else 16 if largest <= 100 else 4
+    return [leaf.size for leaf in jax.tree.leaves(belief)] or [0]
+
+
+def _best_lanes(model: Model, layout: Layout, trials: Trials) -> int:
+    """Enough to fill SIMD registers, but fewer for long datasets, or matrices that fill them alone."""
+    sizes, length = _belief_sizes(model, layout), trials.choices[0].size
+    if sum(sizes) * length > MOST_NUMBERS:
+        raise InputError(
+            f"With {model.options.arms} arms, {model.learner.name} is limited to "
+            f"{MOST_NUMBERS // sum(sizes):,} trials in a dataset or subject, and there are {length:,}."
+        )
+    room = LANE_BUDGET // (length * max(20 * model.options.arms, sum(sizes) // 4))
+    return int(np.clip(room, 1, 32 if max(sizes) < 36 else 16 if max(sizes) <= 100 else 4))
 
 
 @cache
@@ -56,16 +70,25 @@ class Likelihood:
 
     def __init__(self, model: Model, layout: Layout, trials: Trials, lanes: int | None = None) -> None:
         self.model, self.layout, self.trials = model, layout, trials
-        room = LANE_BUDGET // (20 * trials.outcomes[0].size)
-        self.lanes = lanes or int(np.clip(room, 1, _best_lanes(model, layout)))
+        self.lanes = lanes or _best_lanes(model, layout, trials)
         self._on_device = jax.device_put(trials)
+        self._held = np.full(len(layout.labels), np.nan)
 
     def __len__(self) -> int:
         return len(self.trials.outcomes)
 
+    def holding(self, places: NDArray, values: NDArray) -> "Likelihood":
+        """The likelihood of the other parameters, with those at these places held at these values."""
+        other = copy(self)
+        other._held = self._held.copy()
+        other._held[places] = values
+        return other
+
     def _map(self, function: Callable[..., Any], points: NDArray, datasets: NDArray) -> Any:
+        whole = np.tile(self._held, (len(points), 1))
+        whole[:, np.isnan(self._held)] = points
         return in_lanes(
-            lambda xi, rows: function(xi, _gather(self._on_device, rows)), self.lanes, points, datasets
+            lambda xi, rows: function(xi, _gather(self._on_device, rows)), self.lanes, whole, datasets
         )
 
     def value(self, points: NDArray, datasets: NDArray) -> NDArray:
@@ -75,6 +98,7 @@ class Likelihood:
     def value_and_gradient(self, points: NDArray, datasets: NDArray) -> tuple[NDArray, NDArray]:
         """Log likelihoods (R,) and exact gradients (R, k). Where either is not finite they are −∞ and 0."""
         value, gradient = self._map(_scored(self.model, self.layout, True), points, datasets)
+        gradient = gradient[:, np.isnan(self._held)]
         usable = np.isfinite(value) & np.isfinite(gradient).all(axis=1)
         return np.where(usable, value, -np.inf), np.where(usable[:, None], gradient, 0.0)
 

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from ghbf.inference.fitting import Fits
+from ghbf.inference.fits import Fits
 from ghbf.inference.likelihood import Likelihood
+from ghbf.inference.listed import SummedFits, parts_of
 
 
 class Prediction(NamedTuple):
@@ -27,6 +28,14 @@ def predict(
     A draw that breaks down on the earlier trials lies outside the posterior, and is left out. One that breaks
     down later predicts with probability 0.
     """
+    if isinstance(fits, SummedFits):
+        each = zip(parts_of(whole, fits.prior), parts_of(earlier, fits.prior), fits.parts, strict=True)
+        parts = np.array([predict(one, other, own, draws, streams) for (one, _), (other, _), own in each])
+        at_map, averaged, broken = parts.transpose(1, 2, 0)
+        shares = np.nan_to_num(fits.shares)
+        total = logsumexp(np.where(shares > 0, averaged, -np.inf), b=shares, axis=1)
+        best = at_map[np.arange(len(whole)), shares.argmax(axis=1)]
+        return Prediction(*np.where(fits.ok, [best, total, np.nansum(broken, axis=1)], np.nan))
     result = Prediction(*np.full((3, len(whole)), np.nan))
     for dataset in np.flatnonzero(fits.ok).tolist():
         noise = streams[dataset].standard_normal((draws + 1, len(fits.prior.mean)))

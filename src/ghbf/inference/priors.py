@@ -1,18 +1,22 @@
 """Priors: from what a learner declares and a user overrides, to one Gaussian over the free vector ξ."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from math import prod
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
+from ghbf.base import limits
 from ghbf.errors import InputError, suggest
 from ghbf.models.parameters import Parameter, Transform, Values
 
 Overrides = Mapping[str, Mapping[str, Any]]
-"""For a parameter's name, any of `mean`, `variance`, `fixed` and `shared`."""
+"""For a parameter's name, any of `mean`, `variance`, `fixed`, `shared`, `values` and `weights`."""
 
 
 class Block(NamedTuple):
@@ -23,6 +27,8 @@ class Block(NamedTuple):
     places: tuple[int | None, ...]
     fixed: tuple[float, ...]
     single: bool
+    listed: bool = False
+    """Whether its prior is a list of values. Its ξ is then the value itself, and has no gradient."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +41,9 @@ class Layout:
 
     def values(self, xi: Any) -> Values:
         values = {}
-        for name, transform, places, fixed, single in self.blocks:
-            entries = [
-                v if p is None else transform.traced(xi[p]) for p, v in zip(places, fixed, strict=True)
-            ]
+        for name, transform, places, fixed, single, listed in self.blocks:
+            natural = jax.lax.stop_gradient if listed else transform.traced
+            entries = [v if p is None else natural(xi[p]) for p, v in zip(places, fixed, strict=True)]
             values[name] = jnp.array(entries[0] if single else entries, dtype=float)
         return values
 
@@ -50,13 +55,34 @@ class Layout:
         return result
 
 
+class Listed(NamedTuple):
+    """A prior on a few values. They ascend, and the weights sum to 1."""
+
+    values: NDArray
+    weights: NDArray
+
+    @property
+    def mean(self) -> float:
+        return float(self.weights @ self.values)
+
+    @property
+    def variance(self) -> float:
+        return float(self.weights @ (self.values - self.mean) ** 2)
+
+
 @dataclass(frozen=True)
 class Prior:
-    """Independent Gaussians on ξ: `mean` and `variance` are (k)."""
+    """Independent Gaussians on ξ: `mean` and `variance` are (k). At a `listed` place they are its moments."""
 
     layout: Layout
     mean: NDArray
     variance: NDArray
+    listed: Mapping[int, Listed] = field(default_factory=dict)
+
+    @property
+    def gaussian(self) -> NDArray:
+        """(k): True at the places that are not listed."""
+        return ~np.isin(np.arange(len(self.mean)), list(self.listed))
 
     @property
     def sd(self) -> NDArray:
@@ -65,34 +91,49 @@ class Prior:
     @property
     def log_constant(self) -> float:
         """−½ Σ ln(2π variance): the part of the log density that the authors' archive leaves out."""
-        return float(-np.log(2 * np.pi * self.variance).sum() / 2)
+        return float(-np.log(2 * np.pi * self.variance[self.gaussian]).sum() / 2)
 
     def log_density(self, xi: NDArray) -> NDArray:
+        """For a prior with no listed place."""
         return self.log_constant - (((xi - self.mean) / self.sd) ** 2).sum(axis=-1) / 2
 
     def draw(self, random: np.random.Generator, count: int) -> NDArray:
         """Draws of ξ, (count, k)."""
-        return self.mean + self.sd * random.standard_normal((count, len(self.mean)))
+        xi = self.mean + self.sd * random.standard_normal((count, len(self.mean)))
+        for place, (values, weights) in self.listed.items():
+            xi[:, place] = random.choice(values, count, p=weights)
+        return xi
+
+    def quantiles(self, shares: Sequence[float]) -> NDArray:
+        """Of ξ, (len(shares), k)."""
+        xi = self.mean + np.outer(ndtri(shares), self.sd)
+        for place, (values, weights) in self.listed.items():
+            xi[:, place] = np.quantile(values, shares, weights=weights, method="inverted_cdf")
+        return xi
 
     def widened(self, factor: float) -> "Prior":
-        """The same prior with every deviation multiplied by `factor`."""
-        return replace(self, variance=self.variance * factor**2)
+        """The same prior with every Gaussian's deviation multiplied by `factor`."""
+        return replace(self, variance=self.variance * np.where(self.gaussian, factor**2, 1.0))
 
     def as_overrides(self) -> dict[str, dict[str, Any]]:
         """Overrides that build this very prior, whatever the defaults."""
         result: dict[str, dict[str, Any]] = {}
-        for name, transform, places, fixed, _ in self.layout.blocks:
+        for name, transform, places, fixed, *_ in self.layout.blocks:
             if not places:
                 continue
             if all(place is None for place in places):
                 result[name] = {"fixed": _plain(fixed)}
+                continue
+            shared = len(set(places)) == 1 and name in self.layout.labels
+            if (first := places[0]) is not None and first in self.listed:
+                listed = {key: array.tolist() for key, array in self.listed[first]._asdict().items()}
+                result[name] = listed | {"shared": shared}
                 continue
             means = [
                 transform.gaussian(v) if p is None else self.mean[p]
                 for p, v in zip(places, fixed, strict=True)
             ]
             variances = [0.0 if place is None else self.variance[place] for place in places]
-            shared = len(set(places)) == 1 and name in self.layout.labels
             result[name] = {"mean": _plain(means), "variance": _plain(variances), "shared": shared}
         return result
 
@@ -115,6 +156,20 @@ def _per_entry(given: Any, parameter: Parameter, key: str, shared: bool) -> NDAr
     return np.broadcast_to(np.asarray(given, dtype=float), size)
 
 
+def _listed(
+    name: str, transform: Transform, values: Sequence[float], weights: Sequence[float] | None
+) -> Listed:
+    if weights is not None and len(weights) != len(values):
+        raise InputError(f"{name}.weights: give one for each of the {len(values)} values, or none.")
+    if len(set(values)) < len(values):
+        raise InputError(f"{name}.values: a value is listed twice. Keep one, and add their weights.")
+    for value in values:
+        if allowed := transform.refusal(value):
+            raise InputError(f"{name}.values: {value:g} is listed, but each must be {allowed}.")
+    order, shares = np.argsort(values), np.ones(len(values)) if weights is None else np.array(weights, float)
+    return Listed(np.array(values, float)[order], shares[order] / shares.sum())
+
+
 def build_prior(parameters: Sequence[Parameter], overrides: Overrides) -> Prior:
     """The parameters' default priors, with the overrides applied."""
     names = [parameter.name for parameter in parameters]
@@ -125,15 +180,24 @@ def build_prior(parameters: Sequence[Parameter], overrides: Overrides) -> Prior:
             raise InputError(f"{name}: this model has no such parameter. {suggest(name, names)}")
     blocks: list[Block] = []
     free: dict[str, tuple[Transform, float, float]] = {}
+    lists: dict[int, Listed] = {}
     for parameter in parameters:
         name, transform = parameter.name, Transform(parameter.transform, parameter.upper)
         entries = [""] if parameter.entries is None else list(map(str, parameter.entries))
         chosen = vars(parameter) | {k: v for k, v in overrides.get(name, {}).items() if v is not None}
         shared = chosen["shared"]
         mean, variance = (_per_entry(chosen[key], parameter, key, shared) for key in ("mean", "variance"))
-        fixed = transform.natural(mean)
+        fixed, listed = transform.natural(mean), None
         if "fixed" in chosen:
             fixed, variance = _per_entry(chosen["fixed"], parameter, "fixed", False), 0 * variance
+        elif "values" in chosen:
+            listed = _listed(name, transform, chosen["values"], chosen.get("weights"))
+            fixed, mean, variance = (
+                np.full(len(entries), x) for x in (listed.mean, listed.mean, listed.variance)
+            )
+            transform = Transform("identity")
+        elif "weights" in chosen:
+            raise InputError(f"{name}.weights: they are those of 'values', and none are listed.")
         places: list[int | None] = []
         for entry, value, centre, spread in zip(entries, fixed, mean, variance, strict=True):
             if spread == 0:
@@ -145,8 +209,16 @@ def build_prior(parameters: Sequence[Parameter], overrides: Overrides) -> Prior:
             if label in free and not shared:
                 raise ValueError(f"two parameters would both be labelled '{label}'")
             free[label] = transform, centre, spread
-            places.append(list(free).index(label))
+            places.append(place := list(free).index(label))
+            lists |= {place: listed} if listed else {}
         kept = tuple(float(v) if place is None else 0.0 for place, v in zip(places, fixed, strict=True))
-        blocks.append(Block(name, transform, tuple(places), kept, parameter.entries is None))
+        blocks.append(Block(name, transform, tuple(places), kept, parameter.entries is None, bool(listed)))
+    if (count := prod(len(one.values) for one in lists.values())) > limits.LISTED_VALUES:
+        raise InputError(
+            f"{list(free)[max(lists)]}: the listed values make {count:,} combinations, and the limit is "
+            f"{limits.LISTED_VALUES}. List fewer, or give a vector 'shared: true'."
+        )
     layout = Layout(tuple(blocks), tuple(free), tuple(entry[0] for entry in free.values()))
-    return Prior(layout, np.array([e[1] for e in free.values()]), np.array([e[2] for e in free.values()]))
+    return Prior(
+        layout, np.array([e[1] for e in free.values()]), np.array([e[2] for e in free.values()]), lists
+    )

@@ -98,7 +98,7 @@ def with_prior(model: Model, sections: Mapping[str, Overrides]) -> Candidate:
     overrides: dict[str, Any] = {}
     for section in (split_add_ons(response)[0], response, learner, model.name):
         for name, entry in sections.get(section, {}).items():
-            # A Gaussian replaces a value that a more general section fixed.
-            overrides = merge(overrides, {name: {"fixed": None, **entry}})
+            # A Gaussian replaces the values that a more general section fixed or listed.
+            overrides = merge(overrides, {name: dict.fromkeys(["fixed", "values", "weights"]) | dict(entry)})
     own = {parameter.name for parameter in model.parameters}
     return Candidate(model, build_prior(model.parameters, {k: v for k, v in overrides.items() if k in own}))

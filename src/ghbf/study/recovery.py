@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ghbf.inference.fitting import Fits
+from ghbf.inference.fits import Fits
 from ghbf.inference.tables import parameters_table
 from ghbf.results.tables import ok_rows
 from ghbf.study.candidates import Candidate

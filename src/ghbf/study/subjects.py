@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ghbf.inference.fitting import Fits, fit, seeded_starts
+from ghbf.inference.fits import Fits
+from ghbf.inference.fitting import fit, seeded_starts
 from ghbf.inference.group_prior import estimate_group_prior
 from ghbf.inference.importance import sample_evidence
 from ghbf.inference.likelihood import Likelihood
