@@ -110,3 +110,15 @@ def test_the_prototypes_cases(shared):
         ours = {"mu1": mu1, "C1": C1, "mu2": mu2, "C2": C2}
         for name, value in (ours | {"prediction": predictions[-1], "log_probability": terms[-1]}).items():
             assert_allclose(value, case["after_last_trial"][name], atol=1e-9, rtol=0)
+
+
+def test_revising_moves_the_covariance_to_what_the_new_volatility_would_have_given():
+    """On the first trial C₁ is a known function of μ₂, and the revision must follow it to first order."""
+    fixed = {"coupling": 1, "initial_volatility_variance": 0.01, "top_volatility": 0, "initial_tendency": 2}
+    plain, revised = (
+        beliefs_of(name, [[0]], **fixed).states for name in ("ghbf_joint", "ghbf_joint_revised")
+    )
+    moved = beliefs_of("ghbf_joint", [[0]], initial_volatility=plain["volatility_1_1"][0], **fixed).states
+    change = moved["tendency_sd_1"] - plain["tendency_sd_1"]
+    assert abs(change) > 1e-4
+    assert_allclose(revised["tendency_sd_1"] - plain["tendency_sd_1"], change, rtol=0.01)

@@ -15,7 +15,17 @@ import numpy as np
 
 from ghbf.models.learner import Update
 from ghbf.models.learners._filter import Belief, Settings, State, as_triangle, diffused, first_belief, grow
-from ghbf.numerics.algebra import Tensor, contract, each, each_in_turn, inverse, outer, solve, symmetric
+from ghbf.numerics.algebra import (
+    Tensor,
+    contract,
+    dense,
+    each,
+    each_in_turn,
+    inverse,
+    outer,
+    solve,
+    symmetric,
+)
 
 
 class Level1(NamedTuple):
@@ -35,8 +45,10 @@ class Joint(NamedTuple):
 
 def first_joint(update: Update, settings: Settings, first: State) -> Joint:
     zero = 0.0 * outer(first.volatility, first.tendency)
-    derivatives = (None, None) if update.frozen else (zero, symmetric(zero[:, :, None] * zero[:, None, :]))
-    return Joint(first_belief(settings, first), *derivatives, jnp.zeros(()))
+    joint = Joint(first_belief(settings, first), None, None, jnp.zeros(()))
+    if update.frozen:
+        return joint
+    return joint._replace(by_mean=zero, by_covariance=symmetric(zero[:, :, None] * zero[:, None, :]))
 
 
 def _damping(slope: Any, variance: Any) -> Any:
@@ -78,8 +90,13 @@ def _stacked(matrices: Tensor) -> Tensor:
     return matrices if isinstance(matrices, jax.Array) else symmetric(matrices)
 
 
-def learn_jointly(settings: Settings, joint: Joint, outcome: Tensor, seen: Tensor, interval: Any) -> Joint:
-    """One trial: time passes, each seen arm is taken in turn, and then level 2 moves, and level 1 with it."""
+def learn_jointly(
+    settings: Settings, joint: Joint, outcome: Tensor, seen: Tensor, interval: Any, revising: bool = False
+) -> Joint:
+    """One trial: time passes, each seen arm is taken in turn, and then level 2 moves, and μ₁ with it.
+
+    If `revising`, C₁ moves with it too.
+    """
     state, arms = joint.belief.state, len(settings.slope)
     L, rate, A = grow(settings, state, interval)
     level = Level1(state.tendency, A, joint.by_mean, joint.by_covariance)
@@ -104,10 +121,16 @@ def learn_jointly(settings: Settings, joint: Joint, outcome: Tensor, seen: Tenso
             return by - contract(gain, contract(slopes, by))
 
         change, by_mean = shrunk(by_logits.T @ errors), shrunk(by_mean)
-        mean += by_mean.T @ (slopes.T @ errors)
+        gradient = slopes.T @ errors
+        mean += contract(gradient, by_mean)
         by_covariance, C2 = _stacked(shrunk(by_covariance)), symmetric(C2 - gain @ by_logits)
+        if revising:
+            # E = Σ Δₘ Dₘ is C₁'s change to first order. The last term keeps the sum positive semidefinite.
+            E = symmetric(contract(gradient, by_covariance))
+            precision, positive = inverse(C1)
+            C1, sound = symmetric(C1 + E + 0.25 * (E @ precision @ E)), sound & positive
         state = state._replace(volatility=state.volatility + change, volatility_covariance=C2)
 
     after = state._replace(tendency=mean, tendency_covariance=C1)
     belief = Belief(after, joint.belief.prediction, A, mean - state.tendency, change, sound)
-    return Joint(belief, by_mean, by_covariance, sum(terms[arm] for arm in range(arms)))
+    return Joint(belief, by_mean, by_covariance, dense(terms).sum())

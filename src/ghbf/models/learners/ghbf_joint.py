@@ -18,9 +18,9 @@ def predict(settings: Settings, joint: Joint, offer: Offer) -> tuple[Joint, Pred
     return joint, Prediction.of_logit(dense(predicted_logit(settings, joint, offer.interval)))
 
 
-def update(settings: Settings, joint: Joint, trial: Trial) -> Joint:
+def update(settings: Settings, joint: Joint, trial: Trial, revising: bool = False) -> Joint:
     outcomes, seen = as_tensors(len(trial.seen), (trial.outcomes, trial.seen))
-    return learn_jointly(settings, joint, outcomes, seen, trial.interval)
+    return learn_jointly(settings, joint, outcomes, seen, trial.interval, revising)
 
 
 def learner(rule: Update) -> Learner:
