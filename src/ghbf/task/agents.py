@@ -34,6 +34,11 @@ def draw_choices(probabilities: Any, uniform: Any) -> Any:
     return (uniform[..., None] >= probabilities.cumsum(axis=-1)[..., :-1]).sum(axis=-1)
 
 
+def expected_score(options: Options, outcomes: NDArray, rewards: NDArray, probabilities: NDArray) -> NDArray:
+    """The mean of the last `running_score` (...), over choices drawn with these probabilities (..., T, m)."""
+    return (probabilities * options.chances(outcomes) * rewards).sum(axis=(-2, -1))
+
+
 def running_score(options: Options, outcomes: NDArray, rewards: NDArray, choices: NDArray) -> NDArray:
     """The rewards won up to each trial (33), (..., T)."""
     chosen = choices[..., None] == np.arange(options.count)

@@ -1,7 +1,10 @@
 """What an agent chooses between."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
+
+Outcome = Literal["binary", "category"]
+"""What an arm gives. Categories are arms of which exactly one gives 1 on each trial."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,12 @@ class Options:
     arms: int
     chooses_arm: bool = False
     pair: tuple[int, int] = (1, 2)
+    outcome: Outcome = "binary"
+
+    @property
+    def even_chance(self) -> float:
+        """An arm's probability of outcome 1, to one who knows nothing."""
+        return 1 / self.arms if self.outcome == "category" else 0.5
 
     @property
     def codes(self) -> tuple[int, ...]:

@@ -9,7 +9,8 @@ from pydantic import Field, model_validator
 
 from ghbf.base import limits
 from ghbf.base.settings import Number, Section, Whole
-from ghbf.task.options import Options
+from ghbf.task.generative import Generative
+from ghbf.task.options import Options, Outcome
 
 Probability = Annotated[Number, Field(ge=0, le=1)]
 Length = Annotated[Whole, Field(ge=1, le=limits.TRIALS)]
@@ -33,6 +34,9 @@ class Task(Section):
     response: Literal["bet", "choose_arm"] = "bet"
     pair: tuple[Whole, Whole] = (1, 2)
     informed_inverse_temperature: Annotated[Number, Field(gt=0)] = 2.0
+    # Unless they are used these are not written, so that they change the digest of no other task.
+    generative: Generative | None = Field(default=None, exclude_if=lambda given: given is None)
+    categorical: bool = Field(default=False, exclude_if=lambda given: not given)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -47,6 +51,16 @@ class Task(Section):
             raise ValueError(
                 f"{self.trials:,} trials exceed the limit of {limits.TRIALS:,}. Shorten the schedule"
             )
+        if self.generative and (self.drift or self.categorical):
+            raise ValueError("'generative' cannot be combined with 'drift' or 'categorical'. Keep one")
+        if self.categorical and (self.response != "choose_arm" or self.arms == 1):
+            raise ValueError("'categorical' needs 'response: choose_arm', and two or more categories as arms")
+        totals = np.sum(self.probabilities, axis=0)
+        if self.categorical and self.has_blocks and (odd := np.abs(totals - 1) > 1e-9).any():
+            raise ValueError(
+                f"the categories' 'probabilities' must sum to 1 in each block, "
+                f"and in block {odd.argmax() + 1} they sum to {totals[odd][0]:.10g}"
+            )
         if self.response == "choose_arm" and self.arms == 1:
             raise ValueError("'response: choose_arm' needs at least two arms. With one, use 'bet'")
         if (
@@ -59,7 +73,13 @@ class Task(Section):
 
     @property
     def arms(self) -> int:
-        return self.drift.arms if self.drift else len(self.probabilities)
+        process = self.drift or self.generative
+        return process.arms if process else len(self.probabilities)
+
+    @property
+    def has_blocks(self) -> bool:
+        """False where each dataset draws probabilities of its own."""
+        return not (self.drift or self.generative)
 
     @property
     def lengths(self) -> NDArray:
@@ -68,11 +88,19 @@ class Task(Section):
 
     @property
     def trials(self) -> int:
-        return self.drift.trials if self.drift else int(self.lengths.sum())
+        process = self.drift or self.generative
+        return process.trials if process else int(self.lengths.sum())
 
     @property
     def options(self) -> Options:
-        return Options(self.arms, self.response == "choose_arm", self.pair)
+        outcome: Outcome = "category" if self.categorical else "binary"
+        return Options(self.arms, self.response == "choose_arm", self.pair, outcome)
+
+    @property
+    def shown_pair(self) -> tuple[int, int]:
+        """The arms, in order, whose covolatility a figure shows. With one arm it is that arm's volatility."""
+        usable = len(set(self.pair) & set(range(1, self.arms + 1))) == 2
+        return (min(self.pair), max(self.pair)) if usable else (1, min(2, self.arms))
 
     def schedule(self) -> NDArray:
         """The blocks' probabilities on each trial, (T, d)."""
@@ -85,7 +113,7 @@ class Task(Section):
         A phase runs from a block of its kind up to the next block of the other kind.
         """
         found: dict[str, list[tuple[int, int]]] = {"opposed": [], "aligned": []}
-        if self.drift or self.arms == 1 or max(self.pair) > self.arms:
+        if not self.has_blocks or self.categorical or self.arms == 1 or max(self.pair) > self.arms:
             return found
         side = np.sign(self.schedule()[:, np.subtract(self.pair, 1)] - 0.5).prod(axis=1)
         sided = np.flatnonzero(side)

@@ -11,7 +11,7 @@ from ghbf.task.options import Options
 from ghbf.task.sampling import Datasets
 
 
-def spread_out(name: str, values: ArrayLike, labels: Iterable[int] | None = None) -> dict[str, NDArray]:
+def spread_out(name: str, values: ArrayLike, labels: Iterable[int | str] | None = None) -> dict[str, NDArray]:
     """The last axis of an array as flat columns `<name>_<label>`. The labels default to 1, 2, …."""
     array = np.asarray(values)
     labels = range(1, array.shape[-1] + 1) if labels is None else labels
@@ -28,10 +28,27 @@ def as_table(datasets: Datasets, options: Options) -> pd.DataFrame:
     )
 
 
-def read_datasets(paths: Sequence[Path | str], numbers: Sequence[int] | None = None) -> Datasets:
-    """The datasets in these Parquet files, or those of them that have these numbers."""
+def state_names(arms: int) -> list[str]:
+    """Of the entries of x₁ and then of x₂, as a filter's beliefs in them are named."""
+    cells = zip(*np.triu_indices(arms), strict=True)
+    return [f"tendency_{arm + 1}" for arm in range(arms)] + [f"volatility_{i + 1}_{j + 1}" for j, i in cells]
+
+
+def state_columns(tendency: NDArray, volatility: NDArray) -> dict[str, NDArray]:
+    """The true x₁ (N, T, d) and x₂ (N, T, n)."""
+    return spread_out(
+        "true", np.concatenate([tendency, volatility], axis=-1), state_names(tendency.shape[-1])
+    )
+
+
+def read_rows(paths: Sequence[Path | str], numbers: Sequence[int] | None = None) -> pd.DataFrame:
+    """The trials in these Parquet files, or those of the datasets that have these numbers."""
     wanted = None if numbers is None else [("dataset", "in", list(numbers))]
-    table = pd.concat([pd.read_parquet(path, filters=wanted) for path in paths])
+    return pd.concat([pd.read_parquet(path, filters=wanted) for path in paths])
+
+
+def read_datasets(paths: Sequence[Path | str], numbers: Sequence[int] | None = None) -> Datasets:
+    table = read_rows(paths, numbers)
     found = table["dataset"].unique()
 
     def gathered(name: str) -> NDArray:
