@@ -17,6 +17,7 @@ from ghbf.models import user_code
 from ghbf.models.add_ons import with_add_ons
 from ghbf.models.learner import Learner, Update
 from ghbf.models.response import Response
+from ghbf.task.options import Outcome
 
 LearnerName = str | os.PathLike[str] | Learner
 ResponseName = str | os.PathLike[str] | Response
@@ -59,6 +60,20 @@ def _find(kind: type, given: Any, rule: Update | None = None) -> Any:
 def find_learner(given: LearnerName, rule: Update = STABLE) -> Learner:
     """`rule` is for the learners that have several update rules."""
     return _find(Learner, given, rule)
+
+
+@cache
+def suited(learner: Learner, outcome: Outcome) -> Learner:
+    """The learner's form for this kind of outcome."""
+    if outcome == "binary":
+        return learner
+    if outcome not in learner.forms:
+        fitting = [name for name in built_in("learner") if outcome in find_learner(name).forms]
+        raise InputError(
+            f"{learner.name} learns from outcomes of 0 or 1, and each outcome here is a {outcome}. "
+            f"These learners fit: {', '.join(fitting)}."
+        )
+    return replace(learner.forms[outcome], name=learner.name)
 
 
 def split_add_ons(name: str) -> tuple[str, tuple[str, ...]]:

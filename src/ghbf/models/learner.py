@@ -1,7 +1,7 @@
 """What a learner provides, and what it is shown on one trial of d arms and m options."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import jax
@@ -88,6 +88,8 @@ class Learner:
     title: str = ""
     arrange: Callable[[Values], Any] | None = None
     """Makes, once, what all but `start` are given in place of the values."""
+    forms: Mapping[str, "Learner"] = field(default_factory=dict)
+    """What stands in for it where outcomes are not binary, by their kind."""
     log_probability: Callable[[Belief], jax.Array] | None = None
     """Of the outcomes that the belief has just learned from, where that is not the product over the arms."""
     rule: Update = Update()  # noqa: RUF009

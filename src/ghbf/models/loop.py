@@ -115,7 +115,8 @@ def _score(model: Model, values: Values, prediction: Prediction, memory: Any, tr
     log_choice = _log_choice(model, values, prediction.probability, trial.rewards, memory)
     if model.fits_outcomes:
         chance = jnp.where(trial.outcomes == 1, prediction.probability, prediction.complement)
-        terms = jnp.log(jnp.where(trial.seen == 1, chance, 1.0))
+        counted = trial.outcomes if model.options.outcome == "category" else trial.seen
+        terms = jnp.log(jnp.where(counted == 1, chance, 1.0))
     else:
         terms = jnp.where(trial.chosen == 1, log_choice, 0.0)
     return jnp.exp(log_choice), terms.sum(), ~(jnp.isnan(log_choice).any() & trial.chosen.any())

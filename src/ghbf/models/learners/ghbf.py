@@ -1,6 +1,7 @@
 """M1: the General Hierarchical Brownian Filter, which tracks tendency, volatility and correlation."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from math import log, sqrt
 
@@ -10,6 +11,7 @@ import numpy as np
 from scipy.special import logit
 
 from ghbf.models.learner import Learner, Offer, Prediction, Trial, Update
+from ghbf.models.learners._categorical import for_categories
 from ghbf.models.learners._filter import Belief, Settings, State, as_tensors, cells, first_belief, learn
 from ghbf.models.learners._labels import arm_labels, diagonal_labels, labelled
 from ghbf.models.parameters import Parameter, Values
@@ -115,7 +117,7 @@ def titled(title: str, rule: Update) -> str:
 
 
 def learner(rule: Update) -> Learner:
-    return Learner(
+    binary = Learner(
         title=titled("GHBF", rule),
         rule=rule,
         parameters=lambda arms: declare(arms, cell_labels(arms)),
@@ -126,3 +128,4 @@ def learner(rule: Update) -> Learner:
         describe=describe,
         healthy=lambda values, belief: belief.sound,
     )
+    return replace(binary, forms={"category": for_categories(binary, settings_of, first_state)})
