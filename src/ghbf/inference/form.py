@@ -17,6 +17,7 @@ from ghbf.task.trials import Trials
 _TAKEN = re.compile(
     r"subject|dataset|model|response|status|trial|sequence|interval|choice|(informed_|ideal_)?(action|score)"
     r"|(outcome(_variance)?|reward|(choice_|informed_)?probability|prediction(_error)?|posterior)_\d+"
+    r"|true_(tendency|volatility)(_\d+)+"
 )
 """The columns that a learner's own stand beside."""
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ghbf.inference.fitting import Fits
+from ghbf.inference.fits import Fits
 from ghbf.models.loop import Trace
 from ghbf.models.model import Model
 from ghbf.task.tables import spread_out
