@@ -27,7 +27,9 @@ def _report(folder: Folder, said: str, failed: bool, passed_on: bool) -> None:
         sys.stderr.write(said)
     elif failed and (trouble := re.search(r"^.*(Error|Exception)", said, re.MULTILINE)):
         lines = [line for line in said[trouble.start() :].splitlines() if line and not _CHATTER.match(line)]
-        tell("\n".join(lines[:MOST_ERROR_LINES]) + f"\nSnakemake's whole log is {folder.root / LOG}." * ran)
+        if len(lines) > MOST_ERROR_LINES:  # A traceback ends with its cause.
+            lines[MOST_ERROR_LINES // 4 : -3 * MOST_ERROR_LINES // 4] = ["…"]
+        tell("\n".join(lines) + f"\nSnakemake's whole log is {folder.root / LOG}." * ran)
     elif not (failed or ran):
         tell("Nothing to be done: it is all up to date.")
 
