@@ -12,6 +12,8 @@ task:
     - [0.5, 0.6, 0.4, 0.8, 0.5, 0.1, 0.9, 0.1, 0.9, 0.5, 0.9, 0.1, 0.5, 0.1, 0.7, 0.5, 0.3]
   block_length: 15  # Or a list, one length a block.
   drift: null  # In place of the blocks: {arms, trials, correlation, sd, persistence}.
+  generative: null  # In place of the blocks: GHBF's own model, as {arms, trials} and any of its parameters.
+  categorical: false  # true: the arms are categories, of which one comes up. Needs response: choose_arm.
   rewards: [1, 2, 3, 4]  # Each option's reward is drawn from these, independently and uniformly.
   response: bet  # Or choose_arm.
   pair: [1, 2]  # With several arms, the bet is on whether these two agree.
@@ -56,6 +58,7 @@ analyses:
     lagged_variance: false  # Eqs. 21 and 22.
     prior_constant: true
     update: newton  # The paper's. Or stable, which survives strongly correlated arms.
+    frozen: false  # true holds level 2 of every GHBF at its first mean.
     likelihood: actions  # Or outcomes.
     held_out: 0  # Last trials to leave out of the fit, and predict.
     starts: 1  # The prior mean, then draws from the prior.
@@ -67,7 +70,7 @@ analyses:
     response_priors: *response_priors
 
 # What the conclusions rest on: ordinary analyses, without figures of their own. Each goes when the analysis
-# that it extends is removed, and `robustness: null` removes them all.
+# that it extends is removed or your changes leave it no sense, and `robustness: null` removes them all.
 robustness:
   only_actions_corrected:
     extends: as_published
@@ -88,6 +91,9 @@ robustness:
     extends: as_published
     models: {ghbf: {}, rw: null, ghbf_independent: {}}
     compare: [ghbf, ghbf_independent]
+  published_level_2_frozen:
+    extends: as_published
+    frozen: true
 
   m2_variance_0.04:
     extends: corrected
@@ -112,6 +118,13 @@ robustness:
     extends: corrected
     models: {ghbf: {}, rw: null, ghbf_independent: {}}
     compare: [ghbf, ghbf_independent]
+  level_2_frozen:
+    extends: corrected
+    frozen: true
+  against_no_learning:
+    extends: corrected
+    models: {ghbf: {}, rw: null, no_learning: {}}
+    compare: [ghbf, no_learning]
   free_inverse_temperature:
     extends: corrected
     response_priors: {inverse_temperature: {variance: 1}}
@@ -140,3 +153,12 @@ sweeps:
     analysis: corrected
     vary:
       task.block_length: [5, 15, 30, 60]
+
+# Does tracking help? Filters of GHBF's model at its prior means, on one analysis's outcomes. This goes as the
+# sweeps do, and on a large task unless you ask for it. config/tracking.yaml has a full budget.
+tracking:
+  analysis: corrected
+  n_datasets: 100
+  exact_datasets: 10  # The first so many, or a list, get the particle filter too.
+  particles: 5000
+  runs: 3  # Independent ones, for the Monte Carlo error.

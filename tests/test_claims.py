@@ -4,7 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ghbf.replication.comparison.bayes_factors import band_counts, with_bic
-from ghbf.replication.comparison.claims import Estimate, jackknife, mean, share, verdict
+from ghbf.replication.comparison.claims import verdict
+from ghbf.replication.comparison.intervals import Estimate, jackknife, mean, share
 from ghbf.replication.comparison.spread import mean_and_sd, moments
 
 

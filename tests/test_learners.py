@@ -52,7 +52,7 @@ def test_volatile_kalman_filter_equals_its_equations():
     assert_allclose(beliefs_of("vkf", OUTCOMES, **fixed).prediction.probability[:, 0], expected)
 
 
-@pytest.mark.parametrize("learner", built_in("learner"))
+@pytest.mark.parametrize("learner", sorted(set(built_in("learner")) - {"no_learning"}))
 def test_a_prediction_never_sees_its_own_or_a_later_outcome(learner):
     changed = np.r_[OUTCOMES[:20], 1 - OUTCOMES[20:]]
     one, other = (beliefs_of(learner, outcomes).prediction for outcomes in (OUTCOMES, changed))

@@ -16,13 +16,14 @@ ROWS = {
     "corrected": (30.979, 36.349, 28.57, 100, 2, 63),
     "m2_variance_1": (30.979, 35.032, -0.51, 12, 0, 100),
     "against_independent": (30.979, 30.683, -0.47, 0),
+    "level_2_frozen": (30.727, 36.349, 28.94, 100, 80),
 }
 
 
 @pytest.fixture(scope="module")
 def results(shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("archive")
-    targets = ["robustness.csv", "claims.csv", "archive/fits.csv"]
+    targets = ["robustness.csv", "claims.csv", "archive/fits.csv", "summary.csv", "tracking/summary.csv"]
     command("run", *targets, "--archive", shared / "reference" / "archive", "--out", folder)
     return folder
 
@@ -73,3 +74,25 @@ def test_the_evidence_for_each_difference(results):
     assert evidence["actions"] == [0, 0] and evidence["outcomes"][0] == 1
     assert evidence["lagged_variance"][0] > 0.01 > 1e-10 > evidence["lagged_variance"][1]
     assert_allclose(np.reshape(evidence["prior_constant"], (2, 2)), [[10.161, 0], [1.384, 0]], atol=5e-4)
+
+
+def test_the_scores_and_the_claims_that_rest_on_them(results):
+    scores = (
+        read_table(results / "summary.csv").set_index("analysis").filter(like="score").loc["as_published"]
+    )
+    assert_allclose(scores.iloc[:4], [408.9, 410.8, 375.6, 435.0], atol=0.05, rtol=0)
+    claims = read_table(results / "claims.csv").query("claim in ('score', 'volatility_matters')")
+    assert list(claims["verdict"]) == ["does not hold"] * 4
+
+
+def test_the_joint_filter_gains_from_tracking(results):
+    means = read_table(results / "tracking/summary.csv").query("datasets == 'all'").set_index("filter")
+    expected = {
+        "ghbf_joint": -342.693,
+        "ghbf_joint_independent": -346.006,
+        "ghbf_joint_frozen": -345.165,
+        "ghbf": -347.077,
+    }
+    assert_allclose(means.loc[list(expected), "log_likelihood"], list(expected.values()), atol=5e-4, rtol=0)
+    ahead = read_table(results / "tracking/contrasts.csv").query("filter == 'ghbf_joint'")["n_ahead"]
+    assert list(ahead) == [92, 100, 98]

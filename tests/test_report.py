@@ -37,6 +37,7 @@ def whole(tmp_path_factory):
             "block_length": None,
             "grid": {"analysis": "corrected", "title": MARKUP + " $x^$", "vary": GRID},
         },
+        "tracking": {"filters": ["ghbf_frozen", "exact"], "exact_datasets": [2, 5, 7], "particles": 200},
     }
     arguments = run_arguments(folder, changes, "all")
     said = command(*arguments)
@@ -57,7 +58,7 @@ def test_every_figure_comes_from_an_executed_notebook(whole):
 def test_the_report_is_self_contained_and_its_links_lead_to_files(whole):
     folder, _ = whole
     page = Page(folder / "report.html")
-    assert len(page.values("src")) == 13 and all(source.startswith("data:") for source in page.values("src"))
+    assert len(page.values("src")) == 14 and all(source.startswith("data:") for source in page.values("src"))
     links = [link for link in page.values("href") if not link.startswith(("#", "data:", "https://doi.org/"))]
     assert len(links) > 36 and all((folder / link).is_file() for link in links)
     assert MARKUP in page.text and "script" not in dict(page.tags)
@@ -75,6 +76,18 @@ def test_the_reports_words_are_the_computed_verdicts(whole):
     assert shown[: len(verdicts)] == list(verdicts["verdict"].str.replace(" ", "-"))
     assert verdicts.loc["bayes_factor", "verdict"] == "holds"
     assert verdicts.loc["bayes_factor", "otherwise"] == "does not hold under free_rate"
+
+
+def test_filters_are_paired_on_the_same_datasets_and_the_report_says_what_was_found(whole):
+    folder, _ = whole
+    each = read_table(folder / "tracking/datasets.csv").pivot(
+        index="dataset", columns="filter", values="log_likelihood"
+    )
+    summary = read_table(folder / "tracking/summary.csv").set_index(["datasets", "filter"])
+    assert list(each["exact"].dropna().index) == [2, 5, 7] and each["ghbf"].count() == 12
+    assert_allclose(summary.loc[("shared", "exact"), "gain"], (each["exact"] - each["ghbf"]).mean())
+    ahead = (each["ghbf"] > each["ghbf_frozen"]).sum()
+    assert f"ahead on {ahead} of 12" in Page(folder / "report.html").text
 
 
 def test_a_sweep_has_a_row_a_point_with_its_keys_and_the_summarys_columns(whole):

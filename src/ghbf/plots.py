@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-_FIGURES = ("behaviour", "beliefs", "comparison", "diagrams", "robustness", "schedule", "sweep")
+_FIGURES = ("behaviour", "beliefs", "comparison", "diagrams", "robustness", "schedule", "sweep", "tracking")
 _HOMES = {name: f"ghbf.replication.figures.{name}" for name in _FIGURES} | {"style": "ghbf.results.style"}
 
 

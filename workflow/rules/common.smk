@@ -38,6 +38,11 @@ PAPER_FIGURES = [
 SWEEPS = expand(
     [at("sweeps/{name}.csv"), at("sweeps/{name}/_claims.csv"), at("sweeps/figures/{name}.png")], name=list(slices.grids)
 )
+TRACKING = expand(at("tracking/{file}"), file=["summary.csv", "contrasts.csv", "covolatility.csv", "datasets.csv", "task.json"])
+OVERVIEWS = dict.fromkeys(TASK_FIGURES, [at("schedule.csv"), at("task.json")]) | {
+    "robustness": [at("robustness_details.csv")],
+    "tracking": TRACKING,
+}
 
 
 def one_of(names):

@@ -2,14 +2,10 @@
 
 
 rule draw_overview:
-    """Figures 1 to 4, of the task, and that of the variations."""
-    input:
-        recheck,
-        tables=lambda w: list(
-            map(at, ["schedule.csv", "task.json"] if w.notebook in TASK_FIGURES else ["robustness_details.csv"])
-        ),
+    """Figures 1 to 4, of the task, and those of the variations and of the filters."""
+    input: recheck, tables=lambda w: OVERVIEWS[w.notebook]
     output: multiext(at("figures/{notebook}"), ".png", ".pdf"), at("notebooks/{notebook}.ipynb")
-    wildcard_constraints: notebook=one_of([*TASK_FIGURES, "robustness"])
+    wildcard_constraints: notebook=one_of(OVERVIEWS)
     params: settings=slices.figure, code=code("figure")
     log: at("logs/figure/figures/{notebook}.log")
     resources: mem_mb=megabytes(2000), runtime=15

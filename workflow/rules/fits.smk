@@ -41,3 +41,17 @@ rule trace_beliefs:
     resources: mem_mb=megabytes(2000), runtime=15
     priority: 20
     run: execute("trajectories", wildcards, input, output, log)
+
+
+rule track:
+    """One filter, with nothing fitted, for the question whether tracking helps."""
+    input:
+        recheck,
+        datasets=lambda w: expand(at(f"datasets/{slices.track(w)['datasets']}/{{chunk}}.parquet"), chunk=slices.track(w)["chunks"]),
+    output: at("tracking/{filter}.datasets.parquet"), at("tracking/{filter}.trials.parquet")
+    wildcard_constraints: filter=one_of(slices.tracked.filters if slices.tracked else [])
+    params: settings=slices.track, code=code("track")
+    log: at("logs/track/{filter}.log")
+    resources: mem_mb=megabytes(4000), runtime=240
+    priority: 20
+    run: execute("track", wildcards, input, output, log)

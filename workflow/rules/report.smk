@@ -8,6 +8,7 @@ rule write_report:
         figures=PAPER_FIGURES,
         variations=[at("robustness_details.csv"), at("figures/robustness.png")] if slices.varied else [],
         sweeps=SWEEPS,
+        tracking=[*TRACKING, at("figures/tracking.png")] if slices.tracked else [],
         archive=[at("archive/evidence.csv"), at("archive/fits.csv")] if slices.authors else [],
     output: at("report.html")
     params: settings=slices.report, code=code("report")

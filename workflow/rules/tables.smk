@@ -55,6 +55,20 @@ if slices.varied:
         run: execute("robustness", wildcards, input, output, log)
 
 
+if slices.tracked:
+
+    rule gather_tracking:
+        input:
+            recheck,
+            filters=expand(at("tracking/{name}.{part}.parquet"), name=slices.tracked.filters, part=["datasets", "trials"]),
+        output: TRACKING
+        params: settings=slices.tracking, code=code("tracking")
+        log: at("logs/tracking.log")
+        resources: mem_mb=megabytes(2000), runtime=10
+        priority: 10
+        run: execute("tracking", wildcards, input, output, log)
+
+
 if slices.authors:
 
     rule compare_with_archive:

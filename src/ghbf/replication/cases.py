@@ -6,7 +6,7 @@ from ghbf.base.settings import merge, validate
 from ghbf.errors import InputError
 from ghbf.inference.form import check_form
 from ghbf.inference.priors import build_prior
-from ghbf.models.catalogue import find_learner, find_response
+from ghbf.models.catalogue import find_learner, find_response, suited
 from ghbf.models.learner import Update
 from ghbf.models.model import Model
 from ghbf.models.parameters import declared
@@ -44,10 +44,11 @@ def with_response(settings: dict[str, Any], prefix: str, files: OwnFiles) -> tup
 
 def _contenders(analysis: Analysis, response: Response, key: str, files: OwnFiles) -> dict[str, Contender]:
     options, shared, result = analysis.task.options, as_overrides(analysis.response_priors), {}
+    rule = Update(analysis.update, analysis.lagged_variance, analysis.frozen)
     try:
         for name, setting in analysis.models.items():
             place = f"{key}.models: "
-            learner = find_learner(files.original(name), Update(analysis.update, analysis.lagged_variance))
+            learner = suited(find_learner(files.original(name), rule), options.outcome)
             model = Model(learner, response, options, analysis.likelihood == "outcomes")
             check_form(model)
             place = f"{key}.response_priors."

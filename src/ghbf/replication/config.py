@@ -39,6 +39,7 @@ class Analysis(Section):
     actions: Literal["ideal", "inverted"] = "ideal"
     update: Literal["newton", "stable"] = "newton"
     lagged_variance: bool = False
+    frozen: bool = False
     prior_constant: bool = True
     likelihood: Literal["actions", "outcomes"] = "actions"
     held_out: Annotated[Whole, Field(ge=0)] = 0
@@ -57,9 +58,10 @@ class Analysis(Section):
     def _consistent(self) -> Self:
         if self.update == "stable" and self.lagged_variance:
             raise ValueError("'update: stable' cannot be combined with 'lagged_variance: true'. Change one")
-        if self.task.drift and self.outcomes == "exact_counts":
+        if not self.task.has_blocks and self.outcomes == "exact_counts":
             raise ValueError(
-                "a drift has no blocks to count in. Set 'outcomes: bernoulli', or this analysis to null"
+                f"a {'drift' if self.task.drift else 'generative task'} has no blocks to count in. "
+                "Set 'outcomes: bernoulli', or this analysis to null"
             )
         if self.held_out >= self.task.trials:
             raise ValueError(f"'held_out' must be below the task's {self.task.trials} trials")
@@ -98,6 +100,7 @@ class TopLevel(Sampling):
     analyses: dict[str, dict[str, Any] | None]
     robustness: dict[str, dict[str, Any] | None] = {}
     sweeps: dict[str, dict[str, Any] | None] = {}
+    tracking: dict[str, Any] | None = None
 
     @model_validator(mode="after")
     def _has_example(self) -> Self:

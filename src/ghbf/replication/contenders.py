@@ -23,12 +23,14 @@ _GHBF = {
     "covolatility_bias": _FIXED,
 }
 PAPER_PRIORS: dict[str, dict[str, Any]] = {
-    "ghbf": _GHBF,
-    "ghbf_independent": _GHBF,
+    **dict.fromkeys(["ghbf", "ghbf_independent", "ghbf_joint", "ghbf_joint_independent"], _GHBF),
+    "ghbf_joint_revised": _GHBF,
     "rw": {"learning_rate": {"mean": 0.0, "variance": 0.01}},
 }
 """Where the authors' saved fits differ from a learner's own defaults, which are for fitting people."""
 PAPER_RESPONSE = {"inverse_temperature": {"mean": log(2), "variance": 0.0}}
+FROZEN = {name: {"fixed": 0.0} for name in ("top_volatility", "initial_volatility_variance")}
+"""A level 2 that is certain and never moves. These have no other values then, and do not count as free."""
 
 PriorSettings = Mapping[str, PriorSetting | None]
 
@@ -41,9 +43,10 @@ class Contender(NamedTuple):
 
 
 def as_overrides(priors: PriorSettings) -> dict[str, dict[str, Any]]:
-    """A `fixed: null` is kept, since it frees what a more general section fixed."""
+    """A null is kept for `fixed` and `values`, since it undoes those of a more general section."""
+    undoing = ("fixed", "values", "weights")
     return {
-        name: {k: v for k, v in prior.model_dump(exclude_unset=True).items() if v is not None or k == "fixed"}
+        name: {k: v for k, v in prior.model_dump(exclude_unset=True).items() if v is not None or k in undoing}
         for name, prior in priors.items()
         if prior
     }
@@ -54,7 +57,7 @@ def paper_prior(model: Model, *changes: Mapping[str, Any]) -> Prior:
     overrides = PAPER_PRIORS.get(model.learner.name, {})
     for change in (PAPER_RESPONSE if model.response and not model.response.source else {}, *changes):
         overrides = merge(overrides, change)
-    return build_prior(model.parameters, overrides)
+    return build_prior(model.parameters, merge(overrides, FROZEN if model.learner.rule.frozen else {}))
 
 
 class OwnFiles:

@@ -6,12 +6,30 @@ MODELS = {
     "volatility) and whether they change together (their correlation), and so sets how far each outcome "
     "moves level 1.",
     "ghbf_independent": "This is GHBF with each arm on its own: it estimates volatility, and no correlation.",
+    "ghbf_joint": "This is another filter for GHBF's model of the world, and not the paper's. Its level 2 "
+    "learns from whether earlier changes of belief predicted later outcomes.",
+    "ghbf_joint_independent": "This is the joint filter, which is not the paper's, with each arm on its own.",
+    "ghbf_joint_revised": "This is the joint filter, which is not the paper's. When level 2 moves, it also "
+    "revises how uncertain level 1 is.",
+    "no_learning": "This baseline always predicts even chances, and so chooses by the rewards alone.",
     "rw": "This rule moves its estimate for each arm a fixed share of the way toward each new outcome. That "
     "share is its learning rate.",
     "hgf": "The Hierarchical Gaussian Filter (Mathys et al. 2011) estimates each arm's tendency and "
     "volatility, with each arm on its own.",
     "vkf": "This Kalman filter (Piray and Daw 2020) learns how fast each arm changes, with each arm on its "
     "own.",
+}
+FILTERS = {
+    "ghbf": "The paper's",
+    "ghbf_frozen": "The paper's, level 2 frozen",
+    "ghbf_independent": "The paper's, independent arms",
+    "ghbf_joint": "Joint",
+    "ghbf_joint_frozen": "Joint, level 2 frozen",
+    "ghbf_joint_independent": "Joint, independent arms",
+    "ghbf_joint_revised": "Joint, revised",
+    "exact": "Exact",
+    "exact_frozen": "Exact, level 2 frozen",
+    "exact_independent": "Exact, independent arms",
 }
 PARAMETERS = {
     "coupling": "how strongly level 2 acts on level 1",

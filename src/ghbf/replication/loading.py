@@ -1,6 +1,7 @@
 """How a user's changes combine with the default config, and what they all come to."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from ghbf.replication.cases import Case, make_case, with_response
 from ghbf.replication.config import Sampling, Sweep, TopLevel, check_names
 from ghbf.replication.contenders import OwnFiles
 from ghbf.replication.sweeps import Grid, check_grids, expand
+from ghbf.replication.tracking import Comparison, plan
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Config:
     variations: dict[str, Case]
     """The analyses under `robustness`."""
     sweeps: dict[str, Grid]
+    tracking: Comparison | None
 
     @property
     def cases(self) -> dict[str, Case]:
@@ -81,7 +84,6 @@ def _expanded(
 
 
 def _grids(whole: dict[str, Any], top: TopLevel, inherited: set[str], files: OwnFiles) -> dict[str, Grid]:
-    """A sweep that only the default asks for is dropped where the user's changes leave it no sense."""
     main, sampling = without_nulls(top.analyses), Sampling(seed=top.seed, n_datasets=top.n_datasets)
     sweeps = {
         name: validate(Sweep, given, f"sweeps.{name}") for name, given in without_nulls(top.sweeps).items()
@@ -135,23 +137,35 @@ def load_config(
     # A variation goes when the analysis that it varies is set to null.
     removed = [name for name in top.analyses if name not in main]
     extra = {name: given for name, given in extra.items() if given.get("extends") not in removed}
-    check_names([*main, *extra])
+    sampling, asked = Sampling(seed=top.seed, n_datasets=top.n_datasets), {} if complete else changes
 
-    def cases(group: dict[str, Any], section: str) -> dict[str, Case]:
-        sampling, keys = (
-            Sampling(seed=top.seed, n_datasets=top.n_datasets),
-            {n: f"{section}.{n}" for n in group},
-        )
+    def inherited(section: str) -> set[str]:
+        """What only the default asks for. It is dropped where the user's changes leave it no sense."""
+        given, named = whole.get(section) or {}, asked.get(section) or {}
         return {
-            n: make_case(_expanded(whole, group[n], key), sampling, key, files) for n, key in keys.items()
+            name for name, one in default[section].items() if given.get(name) == one and name not in named
         }
 
-    analyses, variations = cases(main, "analyses"), cases(extra, "robustness")
-    asked = {} if complete else changes.get("sweeps") or {}
-    inherited = {
-        name for name, one in default["sweeps"].items() if top.sweeps.get(name) == one and name not in asked
-    }
-    grids = _grids(whole, top, inherited, files)
-    if dropped := [name for name in top.sweeps if name not in grids]:
-        whole = merge(whole, {"sweeps": dict.fromkeys(dropped)})
-    return Config(whole, top, analyses, variations, grids)
+    def case(key: str, given: dict[str, Any]) -> Case:
+        return make_case(_expanded(whole, given, key), sampling, key, files)
+
+    optional, taken = inherited("robustness"), {name.lower() for name in main}
+    check_names([*main, *(name for name in extra if not (name in optional and name in taken))])
+    analyses, variations = {name: case(f"analyses.{name}", given) for name, given in main.items()}, {}
+    for name in (name for name in extra if name not in taken):
+        with suppress(*[InputError] * (name in optional)):
+            variations[name] = case(f"robustness.{name}", extra[name])
+    grids, tracking = _grids(whole, top, inherited("sweeps"), files), None
+    wanted = (
+        top.tracking != default["tracking"]
+        or "tracking" in asked
+        or any(a.startswith("tracking") for a in assignments)
+    )
+    if top.tracking is not None and (wanted or top.robustness or complete):
+        with suppress(*[InputError] * (not wanted)):
+            tracking = plan(top.tracking, analyses, wanted or complete)
+
+    dropped = {"robustness": extra.keys() - variations.keys(), "sweeps": top.sweeps.keys() - grids.keys()}
+    whole = merge(whole, {section: dict.fromkeys(names) for section, names in dropped.items() if names})
+    whole |= {"tracking": None} if top.tracking is not None and not tracking else {}
+    return Config(whole, top, analyses, variations, grids, tracking)

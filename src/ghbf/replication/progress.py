@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
 STAGES = {
     "Datasets": ("store_config", "store_own_code", "make_datasets", "write_schedule", "write_own_schedule"),
-    "Fits": ("fit", "trace_beliefs"),
+    "Fits": ("fit", "trace_beliefs", "track"),
     "Tables": (),
     "Figures": ("draw", "draw_overview", "draw_sweep"),
     "Report": ("write_report",),

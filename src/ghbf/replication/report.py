@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ghbf.base.status import MEANING, OK, tally
@@ -91,7 +92,7 @@ def _every_model(analysis: AnalysisTables) -> list[dict[str, Any]]:
     gain = ok_rows(analysis.table("comparison")).groupby("model_2")["ln_bf"].mean()
     return [
         {"label": analysis.label(model), "failures": tally(rows["status"]), "ln_bf": gain.get(model)}
-        | ok_rows(rows)[["regret", "log_likelihood", "log_evidence"]].mean().to_dict()
+        | ok_rows(rows)[["regret", "score", "log_likelihood", "log_evidence"]].mean().to_dict()
         for model, rows in fits.groupby("model", sort=False)
     ]
 
@@ -117,6 +118,21 @@ def _sweep(root: Path, name: str, keys: list[str]) -> list[dict[str, Any]]:
     ]
 
 
+def _tracking(root: Path, settings: dict[str, Any]) -> dict[str, Any]:
+    contrasts, summary = (read_table(root / "tracking" / f"{name}.csv") for name in ("contrasts", "summary"))
+    words = np.select([contrasts["lower"] > 0, contrasts["upper"] < 0], ["better", "worse"], "inconclusive")
+    return settings | {
+        "task": Task(**settings["task"]),
+        "contrasts": {
+            (row["filter"], row["against"]): row for row in contrasts.assign(word=words).to_dict("records")
+        },
+        "rows": summary.drop_duplicates("filter", keep="last")
+        .set_index("filter")
+        .loc[settings["filters"]]
+        .to_dict("index"),
+    }
+
+
 def replication_report(root: Path, settings: dict[str, Any]) -> str:
     """`settings` is the report's slice of the config."""
     about, details = settings["about"], root / "robustness_details.csv"
@@ -130,7 +146,9 @@ def replication_report(root: Path, settings: dict[str, Any]) -> str:
     return render(
         "ghbf.replication",
         "replication.html",
-        **settings | {"analyses": analyses, "archive": _archive(root) if settings["archive"] else None},
+        **settings
+        | {"tracking": settings["tracking"] and _tracking(root, settings["tracking"])}
+        | {"analyses": analyses, "archive": _archive(root) if settings["archive"] else None},
         root=root,
         glossary=glossary,
         titles={name: one.title for name, one in analyses.items()}

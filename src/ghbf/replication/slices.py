@@ -33,7 +33,7 @@ KEPT_TRAJECTORIES = 100
 class Slices:
     def __init__(self, config: Config, archive: Archive | None = None) -> None:
         self.whole, self.top, self.sources, self.authors = config.whole, config.top, config.sources, archive
-        self.cases, self.grids = config.cases, config.sweeps
+        self.tracked, self.cases, self.grids = config.tracking, config.cases, config.sweeps
         """Cases go by their folders, as do the lists below and the keys of their fits."""
         self.main, self.varied = list(config.analyses), [f"robustness/{name}" for name in config.variations]
         self.drawn = [name for name, case in config.analyses.items() if case.analysis.figures]
@@ -66,7 +66,7 @@ class Slices:
         self.chunks[datasets] |= self._chunks(case)
         settings = {
             "learner": stored_name(model.learner),
-            "update": model.learner.rule._asdict(),
+            "update": {k: v for k, v in model.learner.rule._asdict().items() if v or k != "frozen"},
             "priors": prior.as_overrides(),
             "task": analysis.task.model_dump(mode="json"),
             **analysis.model_dump(include={"actions", "likelihood", "held_out", "starts"}),
@@ -89,7 +89,7 @@ class Slices:
         for name in self.main + self.varied:
             task = self.cases[name].analysis.task
             same = (
-                not task.drift
+                task.has_blocks
                 and task.schedule().shape == truth.shape[1:]
                 and np.allclose(task.schedule(), truth)
             )
@@ -148,7 +148,9 @@ class Slices:
         return (
             {"name": name, "title": wording.heading(name, case, base, bool(self.authors))}
             | {"models": models, "compare": list(analysis.rivals)}
-            | analysis.model_dump(mode="json", include={"extends", "task", "held_out", "likelihood"})
+            | analysis.model_dump(
+                mode="json", include={"extends", "task", "held_out", "likelihood", "frozen"}
+            )
             | {"fits": self.fit_keys[folder], "chunks": list(self._chunks(case))}
         )
 
@@ -176,7 +178,7 @@ class Slices:
             raise KeyError(name)
         task = self.cases[name].analysis.task if name else self.top.task
         drawn = {"example_dataset": self.example, "seed": self.top.seed}
-        return {"task": task.model_dump(mode="json")} | (drawn if task.drift else {})
+        return {"task": task.model_dump(mode="json")} | ({} if task.has_blocks else drawn)
 
     def sweep(self, wildcards: Wildcards) -> Settings:
         points = self.grids[wildcards["sweep"]].points
@@ -185,16 +187,57 @@ class Slices:
             "analyses": [f"sweeps/{wildcards['sweep']}/{n + 1}" for n in range(len(points))],
         }
 
+    def track(self, wildcards: Wildcards) -> Settings:
+        if not (plan := self.tracked) or (name := wildcards["filter"]) not in plan.filters:
+            raise KeyError("tracking")
+        case, exact = self.cases[plan.settings.analysis], name.startswith("exact")
+        numbers = plan.shared if exact else range(1, plan.n_datasets + 1)
+        fit = self.fit_settings[next(iter(self.fit_keys[plan.settings.analysis].values()))]
+        if exact:
+            how = plan.settings.model_dump(include={"particles", "runs"}) | {"seed": case.sampling.seed}
+        else:
+            how = {"update": {"name": case.analysis.update, "lagged_variance": case.analysis.lagged_variance}}
+        return how | {
+            "filter": name,
+            "values": plan.values,
+            "task": fit["task"],
+            "datasets": fit["datasets"],
+            "chunks": [chunk for chunk, part in self._chunks(case).items() if part[0] <= numbers[-1]],
+            "count": len(numbers),
+            "kept": plan.shared,
+        }
+
+    def tracking(self, _: Wildcards) -> Settings:
+        if not (plan := self.tracked):
+            raise KeyError("tracking")
+        task = self.cases[plan.settings.analysis].analysis.task
+        given = plan.settings.model_dump(include={"analysis", "particles", "runs"})
+        return given | {"filters": plan.filters, "kept": plan.shared, "task": task.model_dump(mode="json")}
+
     def summary(self, _: Wildcards) -> Settings:
         return {"analyses": self.main}
 
     def claims(self, _: Wildcards) -> Settings:
-        return {"analyses": self.main, "variations": self.varied}
+        """`frozen` gives, for an analysis, the variation that differs from it only in freezing level 2."""
+
+        def essence(folder: str) -> Settings:
+            return self.cases[folder].analysis.model_dump(
+                exclude={"extends", "title", "description", "figures"}
+            )
+
+        frozen = {
+            name: folder.split("/")[-1]
+            for name in self.main
+            for folder in self.varied
+            if self.cases[folder].analysis.extends == name
+            and essence(name) | {"frozen": True} == essence(folder) != essence(name)
+        }
+        return {"analyses": self.main, "variations": self.varied, "frozen": frozen}
 
     def robustness(self, _: Wildcards) -> Settings:
         if not self.varied:
             raise KeyError("robustness")
-        return self.claims({})
+        return {"analyses": self.main, "variations": self.varied}
 
     def archive(self, _: Wildcards) -> Settings:
         files = self._archived(range(1, self.top.n_datasets + 1), [*DATA_FILES, *FIT_FILES.values()])
@@ -247,6 +290,7 @@ class Slices:
         }
         return {"about": about, "analyses": self.main, "drawn": self.drawn, "own_task": self.own_task} | {
             "sweeps": sweeps,
+            "tracking": self.tracked and self.tracking({}),
             "own_code": list(self.sources),
             "example": self.example,
             "archive": archive,

@@ -81,6 +81,10 @@ def code_digest(step: str, settings: dict[str, Any]) -> str:
         files += [*PACKAGE.glob("replication/templates/*"), *PACKAGE.glob("results/templates/*")]
     elif step == "archive":
         files += [file for name in ("ghbf", "rw") for file in _model_files(settings | {"learner": name})]
+    elif step == "track":
+        files += filter(
+            None, [module_file(f"ghbf.models.learners.{settings['filter'].removesuffix('_frozen')}")]
+        )
     elif step in ("fit", "trajectories"):
         files += [
             file for fit in settings.get("models", {"": settings}).values() for file in _model_files(fit)

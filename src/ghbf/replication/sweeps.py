@@ -39,8 +39,11 @@ def _own_key(key: str, sweep: Sweep, base: dict[str, Any], where: str) -> str:
     if first not in _VARIABLE:
         raise InputError(f"{where}: '{key}' is not a setting of this analysis. {suggest(first, _VARIABLE)}")
     second = next(iter(inner or {}), None)
-    if first == "task" and second in ("block_length", "probabilities") and base["task"].get("drift"):
-        raise InputError(f"{where}: '{key}' changes nothing in a task with a drift.")
+    process = next((name for name in ("drift", "generative") if base["task"].get(name) is not None), None)
+    if first == "task" and second in ("block_length", "probabilities") and process:
+        raise InputError(
+            f"{where}: '{key}' changes nothing in a task with a {process}{' model' * (process != 'drift')}."
+        )
     if first == "models" and second and inner[second] is not None and base["models"].get(second) is None:
         raise InputError(f"{where}: '{key}' is about a model that '{sweep.analysis}' does not have.")
     return own

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from ghbf.inference.priors import Prior
 from ghbf.replication.cases import Case, make_case
 from ghbf.replication.config import Sampling
-from ghbf.replication.contenders import Contender, OwnFiles
+from ghbf.replication.contenders import FROZEN, Contender, OwnFiles
 from ghbf.task.schedule import PAPER, Task
 
 TEXT, SAVED = "the paper's text", "the authors' saved results"
@@ -48,6 +47,9 @@ def _task_facts(task: Task) -> dict[str, Fact]:
     if drift := task.drift:
         words = f"{drift.arms} drifting arms with correlation {drift.correlation:g}"
         schedule = Fact(words, drift.model_dump(exclude={"trials"})), Fact(f"{task.trials:,} trials")
+    elif generative := task.generative:
+        words = f"{task.arms} arm{'s' * (task.arms > 1)} drawn from GHBF's own model of the world"
+        schedule = Fact(words, generative.values), Fact(f"{task.trials:,} trials")
     else:
         own = task.probabilities != PAPER.probabilities
         words = (
@@ -67,7 +69,9 @@ def _task_facts(task: Task) -> dict[str, Fact]:
         else "a bet on whether arms {} and {} agree".format(*sorted(task.pair))
     )
     return dict(zip(("Probabilities", "Length"), schedule, strict=True)) | {
-        "Choice": Fact("a choice of arm" if task.options.chooses_arm else bet),
+        "Choice": Fact(
+            f"a choice of {'category' if task.categorical else 'arm'}" if task.options.chooses_arm else bet
+        ),
         "Rewards": Fact(f"rewards of {_numbers(task.rewards)}", sorted(task.rewards)),
         "Informed agent": Fact(f"informed agent's inverse temperature {task.informed_inverse_temperature:g}"),
     }
@@ -102,10 +106,11 @@ def facts(case: Case, archive: bool) -> dict[str, Fact]:
         ),
         "Search": Fact(f"{analysis.starts} start{'s' * (analysis.starts > 1)}"),
     }
-    if any(contender.model.learner.rule.name for contender in case.contenders.values()):
-        result["Update"] = Fact("the paper's update" if analysis.update == "newton" else "the stable update")
+    rules = [contender.model.learner.rule for contender in case.contenders.values()]
+    if rule := next((rule for rule in rules if rule.name), None):
+        result["Update"] = Fact("the paper's update" if rule.name == "newton" else "the stable update")
         result["Level-1 variance"] = Fact(
-            f"{'previous' if analysis.lagged_variance else 'this'} trial's variance"
+            f"{'previous' if rule.lagged_variance else 'this'} trial's variance"
         )
     return result
 
@@ -113,8 +118,15 @@ def facts(case: Case, archive: bool) -> dict[str, Fact]:
 def _prior_facts(prior: Prior) -> dict[str, Fact]:
     result = {}
     for name, one in prior.as_overrides().items():
-        numbers = [one["fixed"]] if "fixed" in one else [one["mean"], one["variance"]]
-        words = ("fixed at {}" if "fixed" in one else "prior N({}, {})").format(*map(_numbers, numbers))
+        numbers = [one[key] for key in ("fixed", "values", "weights", "mean", "variance") if key in one]
+        form = (
+            "fixed at {}"
+            if "fixed" in one
+            else "one of {} with weights {}"
+            if "values" in one
+            else "prior N({}, {})"
+        )
+        words = form.format(*map(_numbers, numbers))
         tied = one.get("shared") and len(next(b.places for b in prior.layout.blocks if b.name == name)) > 1
         result[name] = Fact(
             words + ", shared" * bool(tied), [np.round(number, 9).tolist() for number in numbers]
@@ -130,7 +142,9 @@ def differences(case: Case, base: Case, archive: bool) -> list[str]:
     for model in (model for model in case.contenders if model in base.contenders):
         old = _prior_facts(base.contenders[model].prior)
         for name, fact in _prior_facts(case.contenders[model].prior).items():
-            if fact != old.get(name, fact):
+            if fact != old.get(name, fact) and not (
+                name in FROZEN and case.analysis.frozen != base.analysis.frozen
+            ):
                 who = f"M{rivals.index(model) + 1}" if model in rivals else title_of(case.contenders[model])
                 owners[f"{plain(name)}: {fact.words}"].append(who)
     return said + [f"{' and '.join(who)}'s {change}" for change, who in owners.items()]
@@ -167,8 +181,8 @@ def heading(name: str, case: Case, base: Case | None, archive: bool) -> str:
 def prior_rows(prior: Prior) -> list[dict[str, Any]]:
     """Each free parameter's median and central 95% in natural units, and each fixed one's value."""
     layout, rows = prior.layout, []
-    ends = layout.natural(prior.mean + np.outer([0, -1, 1], ndtri(0.975) * prior.sd)).T.tolist()
-    for name, _, places, fixed, _ in layout.blocks:
+    ends = layout.natural(prior.quantiles([0.5, 0.025, 0.975])).T.tolist()
+    for name, _, places, fixed, *_ in layout.blocks:
         for place in dict.fromkeys(place for place in places if place is not None):
             rows.append({"parameter": name, "label": layout.labels[place], "range": ends[place]})
         if held := [value for place, value in zip(places, fixed, strict=True) if place is None]:

@@ -87,7 +87,9 @@ def _settings(records: Sequence[Record]) -> str:
             if key in config
         }
         for name, prior in config.pop("priors", {}).items():
-            if "mean" in prior:
+            if "values" in prior:
+                config[name] = f"one of {brief(prior['values'])}"
+            elif "mean" in prior:
                 config[name] = f"N({brief(prior['mean'], 9)}, {brief(prior['variance'], 9)})"
             elif any("mean" in other.origin.config["priors"].get(name, ()) for other in records):
                 config[name] = f"fixed at {brief(prior['fixed'])}"
@@ -124,9 +126,10 @@ def _groups(records: Sequence[Record]) -> Iterator[str]:
             )
             task = jobs[0].origin.config["task"]
             blocks = f"{len(task['probabilities'][0])} blocks of {brief(task['block_length'])}"
+            process = "generative" if "generative" in task else "drift"
             shape = (
-                f"drift {brief(task['drift'], 90)}"
-                if task["drift"]
+                f"{process} {brief(task[process], 90)}"
+                if task[process]
                 else f"{len(task['probabilities'])} arms, {blocks}"
             )
             source = "the authors' own" if drawn[0] == "archive" else f"seed {drawn[1]}, {drawn[0]}"

@@ -37,6 +37,8 @@ def difference(stored_file: Path, fresh_file: Path, sampled: bool = True) -> str
     if not fresh_file.exists():
         return "the fresh run does not make this table"
     stored, fresh = _read(stored_file, sampled), _read(fresh_file, sampled)
+    if "claim" in stored:  # A later release may judge more of them.
+        fresh = fresh[fresh["claim"].isin(stored["claim"])].reset_index(drop=True)
     if len(stored) != len(fresh) or not set(stored) <= set(fresh):
         return "its rows or columns are not those of the fresh run"
     failed = stored["status"] != OK if "status" in stored else False

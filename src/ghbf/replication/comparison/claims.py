@@ -6,28 +6,17 @@ interval lies at or below it, and is inconclusive otherwise.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy import stats
 
 from ghbf.replication.analysis_tables import AnalysisTables, phase_columns
 from ghbf.replication.comparison.bayes_factors import DECISIVE
+from ghbf.replication.comparison.intervals import FEWEST_DATASETS, Estimate, jackknife, mean, share
 from ghbf.replication.headline import DOES_NOT_APPLY, FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
 from ghbf.results.tables import ok_rows
 
-FEWEST_DATASETS = 3
 MOST_PHASES_NAMED = 6
 PAPER_RIVALS = ["ghbf", "rw"]
-
-
-class Estimate(NamedTuple):
-    n: int
-    value: float = np.nan
-    lower: float = np.nan
-    upper: float = np.nan
-    detail: str = ""
 
 
 def verdict(estimate: Estimate, threshold: float) -> str:
@@ -36,30 +25,6 @@ def verdict(estimate: Estimate, threshold: float) -> str:
     if estimate.lower > threshold:
         return HOLDS
     return FAILS if estimate.upper <= threshold else INCONCLUSIVE
-
-
-def share(events: pd.Series) -> Estimate:
-    """The share of True, with Wilson's interval."""
-    if events.empty:
-        return Estimate(0)
-    interval = stats.binomtest(int(events.sum()), len(events)).proportion_ci(method="wilson")
-    return Estimate(len(events), events.mean(), interval.low, interval.high)
-
-
-def _student(n: int, value: float, error: float, freedom: int) -> Estimate:
-    reach = stats.t.ppf(0.975, freedom) * error if n >= FEWEST_DATASETS else np.nan
-    return Estimate(n, value, value - reach, value + reach)
-
-
-def mean(values: pd.Series) -> Estimate:
-    """The mean, with Student's interval."""
-    return _student(len(values), values.mean(), values.sem(), len(values) - 1)
-
-
-def jackknife(n: int, value: float, left_out: pd.Series) -> Estimate:
-    """A statistic with the interval given by its values when each group of datasets is left out."""
-    groups = len(left_out)
-    return _student(n, value, np.sqrt((groups - 1) * left_out.var(ddof=0, skipna=False)), groups - 1)
 
 
 def _correlation(kind: str, sign: int) -> Callable[[AnalysisTables], Estimate]:
@@ -97,6 +62,8 @@ def _needs_rivals(analysis: AnalysisTables) -> str:
 
 
 def _needs_arms(analysis: AnalysisTables) -> str:
+    if analysis.task.categorical:
+        return "Categories have no form with independent arms."
     if analysis.task.arms == 1:
         return "One arm has no correlation to track."
     return "" if "ghbf" in analysis.rivals else "It is about GHBF, which is not compared here."
@@ -126,6 +93,24 @@ def _belief_deviation(analysis: AnalysisTables) -> Estimate:
 
 def _decisive(column: str) -> Callable[[AnalysisTables], Estimate]:
     return lambda analysis: share(ok_rows(analysis.comparison)[column] > DECISIVE)
+
+
+def _score(analysis: AnalysisTables) -> Estimate:
+    return mean(-analysis.paired("fits", "score").diff(axis=1).iloc[:, 1])
+
+
+def _needs_level_2(analysis: AnalysisTables) -> str:
+    if "ghbf" not in analysis.rivals:
+        return "It is about GHBF, which is not compared here."
+    return "Level 2 is frozen here." if analysis.settings["frozen"] else ""
+
+
+def _against_frozen(analysis: AnalysisTables, frozen: AnalysisTables) -> Estimate:
+    whole, without = (
+        one.table("fits").query("model == 'ghbf'").set_index("dataset")["log_evidence"]
+        for one in (analysis, frozen)
+    )
+    return mean((whole - without).dropna())
 
 
 def _against_independent(analysis: AnalysisTables) -> Estimate:
@@ -235,13 +220,35 @@ CLAIMS = (
         None,
         _needs_arms,
     ),
+    Claim(
+        "volatility_matters",
+        "M1 does well because it tracks volatility",
+        "stated, with no test",
+        "mean ln BF of GHBF against itself with level 2 frozen",
+        float(np.log(3)),
+        lambda analysis: Estimate(0),
+        "fits.csv",
+        None,
+        _needs_level_2,
+    ),
+    Claim(
+        "score",
+        "M1 is the better gambler",
+        "M1's score is shown for one example (Figure 8b), and M2's is not",
+        "M1's expected points minus M2's, averaged over datasets",
+        0.0,
+        _score,
+        "fits.csv",
+        None,
+    ),
 )
 
 
-def judge(main: AnalysisTables, variations: list[AnalysisTables]) -> list[dict]:
+def judge(main: AnalysisTables, variations: list[AnalysisTables], frozen: str | None = None) -> list[dict]:
     """A row for each claim, with the variations of this analysis under which the verdict is another.
 
     The claim about correlation needs a particular rival, so the first variation with that rival measures it.
+    That about volatility is measured against the variation named `frozen`.
     """
     rows = []
     for claim in CLAIMS:
@@ -249,7 +256,9 @@ def judge(main: AnalysisTables, variations: list[AnalysisTables]) -> list[dict]:
         others = [] if obstacle else [other for other in variations if not claim.obstacle(other)]
         estimates = {analysis.name: claim.measure(analysis) for analysis in [main, *others]}
         source = main.name
-        if claim.measure is _against_independent:
+        if claim.name == "volatility_matters" and frozen and not obstacle:
+            estimates[frozen] = _against_frozen(main, next(one for one in variations if one.name == frozen))
+        if claim.name in ("correlation_matters", "volatility_matters"):
             source = next((name for name, estimate in estimates.items() if estimate.n), source)
         verdicts = {name: verdict(estimate, claim.threshold) for name, estimate in estimates.items()}
         otherwise = [

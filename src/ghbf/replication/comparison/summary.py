@@ -6,6 +6,8 @@ from ghbf.replication.analysis_tables import AnalysisTables
 from ghbf.replication.comparison.bayes_factors import DECISIVE
 from ghbf.results.tables import ok_rows
 
+REFERENCE_SCORES = ("no_learning_score", "informed_score", "ideal_score")
+
 
 def summarise(analysis: AnalysisTables) -> dict[str, Any]:
     """Means, deviations (41) and counts over the datasets on which both fits are `ok`."""
@@ -40,4 +42,7 @@ def summarise(analysis: AnalysisTables) -> dict[str, Any]:
         "n_trials": analysis.task.trials,
         "mean_regret_per_trial_1": regret[one].mean() / analysis.task.trials,
         "mean_regret_per_trial_2": regret[two].mean() / analysis.task.trials,
+        "mean_score_1": analysis.paired("fits", "score")[one].mean(),
+        "mean_score_2": analysis.paired("fits", "score")[two].mean(),
+        **{f"mean_{name}": analysis.paired("fits", name)[one].mean() for name in REFERENCE_SCORES},
     }

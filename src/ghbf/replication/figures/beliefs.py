@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from ghbf.base.status import OK
 from ghbf.replication.analysis_tables import AnalysisTables
 from ghbf.replication.figures.labels import arm_name, trial_axes
-from ghbf.results.style import BLUE, RED, legend_below, letter, literal, notice, panels
+from ghbf.results.style import BLUE, INK, RED, legend_below, letter, literal, notice, panels
 
 _MOST_ROWS = 8
 
@@ -29,6 +29,8 @@ def _belief(mean_axis: Axes, error_axis: Axes, example: pd.DataFrame, level: str
         example.index, mean - sd, mean + sd, color=RED, alpha=0.2, linewidth=0, label="± 1 sd"
     )
     mean_axis.plot(mean, color=RED, label="Posterior mean")
+    if (truth := example.get(f"true_{level}_{entry}")) is not None:
+        mean_axis.plot(truth, color=INK, linewidth=0.8, label="Truth")
     error_axis.plot(example[f"{level}_error_{entry}"], color=BLUE, linewidth=0.7, label="Prediction error")
 
 
@@ -59,7 +61,7 @@ def _level(analysis: AnalysisTables, level: str, number: int, names: dict[str, s
 
 def _grid(analysis: AnalysisTables, example: pd.DataFrame, title: str, names: dict[str, str]) -> Figure:
     """Level 2 of many arms, laid out as the cells of L."""
-    arms = analysis.task.arms
+    arms = analysis.task.arms - analysis.task.categorical
     figure, axes = panels(
         title, 1.1 + 1.2 * arms, arms, arms, width=max(7.2, 1.6 * arms), sharex=True, sharey=True
     )
@@ -81,15 +83,21 @@ def _grid(analysis: AnalysisTables, example: pd.DataFrame, title: str, names: di
 
 def tendency(analysis: AnalysisTables) -> Figure:
     arms = range(1, analysis.task.arms + 1)
-    return _level(analysis, "tendency", 1, {str(arm): f"Arm {arm_name(arm)}" for arm in arms})
+    names = {str(arm): f"Arm {arm_name(arm)}" for arm in arms}
+    if analysis.task.categorical:
+        names = {
+            str(j): f"Contrast {arm_name(j)}: category {arm_name(j + 1)} against those before it"
+            for j in arms[:-1]
+        }
+    return _level(analysis, "tendency", 1, names)
 
 
 def volatility(analysis: AnalysisTables) -> Figure:
-    arms = range(1, analysis.task.arms + 1)
+    arms, word = range(1, analysis.task.arms + 1), "contrast" if analysis.task.categorical else "arm"
     names = {
-        f"{row}_{column}": f"Log volatility of arm {arm_name(row)}"
+        f"{row}_{column}": f"Log volatility of {word} {arm_name(row)}"
         if row == column
-        else f"Covolatility of arms {arm_name(column)} and {arm_name(row)}"
+        else f"Covolatility of {word}s {arm_name(column)} and {arm_name(row)}"
         for column in arms
         for row in arms[column - 1 :]
     }

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from ghbf.base.status import tally
 from ghbf.replication.analysis_tables import AnalysisTables
 from ghbf.replication.comparison.bayes_factors import BANDS, band_counts
-from ghbf.replication.figures.labels import arm_name, trial_axes
+from ghbf.replication.figures.labels import arm_titles, chance_label, trial_axes
 from ghbf.results.style import BLUE, GREY, INK, RED, SERIES, legend_below, letter, literal, notice, panels
 from ghbf.results.tables import ok_rows
 
@@ -37,11 +37,11 @@ def mean_beliefs(analysis: AnalysisTables) -> Figure:
             where="mid",
             color=INK,
             linewidth=0.8,
-            label="Mean truth" if task.drift else "Truth",
+            label="Truth" if task.has_blocks else "Mean truth",
         )
-        axis.set(ylim=(-0.06, 1.06), yticks=[0, 0.5, 1], ylabel="P(outcome 1)")
+        axis.set(ylim=(-0.06, 1.06), yticks=[0, 0.5, 1], ylabel=chance_label(task))
     trial_axes(axes, task)
-    letter(axes.flat, (f"Arm {arm_name(arm + 1)}" for arm in range(task.arms)))
+    letter(axes.flat, arm_titles(task))
     legend_below(figure, axes[0, 0], columns=3 if len(models) == 2 else 2)
     return figure
 

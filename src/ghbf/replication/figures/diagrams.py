@@ -53,7 +53,7 @@ def _key(figure: Figure) -> None:
     figure.legend(handles=shapes, loc="outside lower center", ncols=4)
 
 
-def _perceptual_chain(axis: Axes, left: float) -> Patch:
+def _perceptual_chain(axis: Axes, task: Task, left: float) -> Patch:
     """Draw the three levels, and return the tendency's node."""
     x = [left + 1.05 * column for column in range(3)]
     top = _node(axis, x[0], 3.1, r"$\lambda$", "Parameter")
@@ -63,7 +63,9 @@ def _perceptual_chain(axis: Axes, left: float) -> Patch:
     factor_1 = _node(axis, x[2], 2.35, "$L_1$", "Computed")
     tendency = _node(axis, x[2], 1.6, "$x_1$", "Hidden state")
     slope = _node(axis, x[0] + 0.75, 0.95, r"$\zeta$", "Parameter")
-    chance = _node(axis, x[2], 0.95, "Bernoulli", "Computed", width=0.95)
+    chance = _node(
+        axis, x[2], 0.95, "Categorical" if task.categorical else "Bernoulli", "Computed", width=0.95
+    )
     outcome = _node(axis, x[2], 0.29, "$u$", "Observed")
     _arrows(axis, top, factor_2, volatility, factor_1, tendency, chance, outcome)
     _arrows(axis, coupling, factor_1)
@@ -77,17 +79,21 @@ def _size(count: int) -> str:
 
 def perceptual_model(task: Task) -> Figure:
     figure, axis = _canvas("The hierarchical perceptual model", 3.45)
-    _perceptual_chain(axis, 0.75)
-    cells = task.arms * (task.arms + 1) // 2
+    _perceptual_chain(axis, task, 0.75)
+    entries = task.arms - task.categorical
+    cells = entries * (entries + 1) // 2
     notes = {
         3.1: f"Level 2, volatility ({_size(cells)}): Brownian motion\n"
         r"with covariance $L_2 L_2^T$, where $L_2 = \mathrm{diag}(\lambda)$",
         2.35: "Lower-triangular factor, from $y = w \\odot x_2 + b$:\n"
         r"$\exp y$ on the diagonal, $2 \sinh y$ below it",
-        1.6: f"Level 1, tendency ({_size(task.arms)}): Brownian motion\nwith covariance $L_1 L_1^T$",
+        1.6: f"Level 1, tendency ({_size(entries)}): Brownian motion\nwith covariance $L_1 L_1^T$",
         0.95: r"Each arm gives 1 with probability $\sigma(\zeta \odot x_1)$",
         0.29: "The outcomes, 0 or 1 for each arm",
     }
+    if task.categorical:
+        notes[0.95] = r"The categories have probabilities $\mathrm{softmax}(Z(\zeta \odot x_1))$"
+        notes[0.29] = f"The outcome, one of {task.arms} categories"
     for y, text in notes.items():
         _note(axis, 3.65, y, text, "left")
     _key(figure)
@@ -103,7 +109,7 @@ def agent(task: Task) -> Figure:
             )
         )
         axis.text((left + right) / 2, 3.57, title, ha="center", va="center", fontsize=9, weight="bold")
-    tendency = _perceptual_chain(axis, 0.55)
+    tendency = _perceptual_chain(axis, task, 0.55)
     prediction = _node(axis, 4.2, 1.6, r"$\hat\mu_0$", "Computed")
     value = _node(axis, 5.35, 1.6, "$Q(a)$", "Computed", width=0.75)
     rewards = _node(axis, 5.35, 2.6, "$r$", "Observed")
@@ -144,6 +150,8 @@ def trial(task: Task) -> Figure:
         "Outcome": ([*arms[:1], *(["…"] if task.arms > 2 else []), *arms[1:]], "Every arm\nis revealed"),
         "Score": ([f"{names[-1]} pays", f"Score + {high:g}"], "A correct choice\nwins its reward"),
     }
+    if task.categorical:
+        stages["Outcome"] = [names[-1], "comes up"], "One category\nis revealed"
     screens = []
     for index, (title, (lines, note)) in enumerate(stages.items()):
         x = 0.8 + 1.87 * index

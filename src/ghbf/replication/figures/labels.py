@@ -13,7 +13,7 @@ def trial_axes(axes: NDArray, task: Task) -> None:
     edges = np.cumsum([0, *task.lengths]) + 0.5
     for axis in axes.flat:
         axis.set_xlim(0.5, task.trials + 0.5)
-        if not task.drift and len(task.lengths) <= 60:
+        if task.has_blocks and len(task.lengths) <= 60:
             for start, end in zip(edges[1::2], edges[2::2], strict=False):
                 axis.axvspan(start, end, color="#F2F2F2", linewidth=0, zorder=0)
     for axis in axes[-1]:
@@ -25,9 +25,17 @@ def arm_name(arm: int) -> str:
     return ascii_uppercase[arm - 1]
 
 
+def arm_titles(task: Task) -> list[str]:
+    return [f"{'Category' if task.categorical else 'Arm'} {arm_name(arm + 1)}" for arm in range(task.arms)]
+
+
+def chance_label(task: Task) -> str:
+    return "Probability" if task.categorical else "P(outcome 1)"
+
+
 def option_names(task: Task) -> list[str]:
     if task.response == "choose_arm":
-        return [f"Arm {arm_name(arm)}" for arm in task.options.codes]
+        return arm_titles(task)
     return ["Outcome 0", "Outcome 1"] if task.arms == 1 else ["Different", "Same"]
 
 

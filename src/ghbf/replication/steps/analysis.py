@@ -8,13 +8,14 @@ import pandas as pd
 from ghbf.base.status import OK
 from ghbf.replication.comparison.bayes_factors import with_bic
 from ghbf.replication.comparison.spread import mean_and_sd, mean_deviations
+from ghbf.replication.comparison.summary import REFERENCE_SCORES
 from ghbf.replication.job import Job
 from ghbf.results.folder import write_json
 from ghbf.results.tables import FIT_COLUMNS, PARAMETER_COLUMNS, write_table
 from ghbf.task.schedule import Task
 
 _COLUMNS = {
-    "fits.csv": ["dataset", *FIT_COLUMNS, "regret"],
+    "fits.csv": ["dataset", *FIT_COLUMNS, "regret", "score", *REFERENCE_SCORES],
     "diagnostics.csv": ["dataset", "model", "status", "breakdown_trial", "evaluations", "largest_gradient"],
     "measures.csv": [
         *("dataset", "model", "status", "coin_log_likelihood", "informed_log_likelihood"),

@@ -13,5 +13,6 @@ from ghbf.results.tables import write_table
 def run(job: Job, scratch: Path) -> None:
     rows, variations = [], list(map(AnalysisTables, job.settings["variations"]))
     for analysis in map(AnalysisTables, job.settings["analyses"]):
-        rows += judge(analysis, [other for other in variations if other.settings["extends"] == analysis.name])
+        own = [other for other in variations if other.settings["extends"] == analysis.name]
+        rows += judge(analysis, own, job.settings["frozen"].get(analysis.name))
     write_table(pd.DataFrame(rows), scratch / "claims.csv")

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from ghbf.data.archive import Archive
 from ghbf.replication.job import Job
-from ghbf.task.sampling import Datasets, generate
+from ghbf.task.sampling import Datasets, generate, hidden_states
 from ghbf.task.schedule import Task
-from ghbf.task.tables import as_table
+from ghbf.task.tables import as_table, state_columns
 
 
 def run(job: Job, scratch: Path) -> None:
@@ -15,4 +15,7 @@ def run(job: Job, scratch: Path) -> None:
         datasets = Datasets(*Archive(Path(job.archive)).datasets(numbers))
     else:
         datasets = generate(task, job.settings["outcomes"], job.settings["seed"], numbers)
-    as_table(datasets, task.options).to_parquet(scratch / Path(job.outputs[0]).name, index=False)
+    table = as_table(datasets, task.options)
+    if task.generative:
+        table = table.assign(**state_columns(*hidden_states(task.generative, job.settings["seed"], numbers)))
+    table.to_parquet(scratch / Path(job.outputs[0]).name, index=False)

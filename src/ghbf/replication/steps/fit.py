@@ -19,6 +19,8 @@ from ghbf.replication.comparison.regret import regret
 from ghbf.replication.comparison.spread import moments
 from ghbf.replication.job import Job
 from ghbf.replication.problem import Problem, pose
+from ghbf.task.agents import expected_score, informed_probabilities
+from ghbf.task.sampling import Datasets
 from ghbf.task.tables import read_datasets
 
 
@@ -31,12 +33,26 @@ def _reference_likelihoods(problem: Problem, truth: NDArray, fitted: NDArray) ->
             np.concatenate([truth, 1 - truth], axis=2),
         )
         alternatives = 2
+        if problem.task.categorical:
+            happened, informed, alternatives = outcomes, truth, problem.task.arms
     else:
         alternatives, informed = problem.model.options.count, problem.informed
         happened = problem.trials.choices[:, 0, :, None] == np.arange(alternatives)
     return {
         "coin_log_likelihood": -np.log(alternatives) * happened[:, fitted].sum(axis=(1, 2)),
         "informed_log_likelihood": xlogy(happened, informed)[:, fitted].sum(axis=(1, 2)),
+    }
+
+
+def _reference_scores(problem: Problem, datasets: Datasets) -> dict[str, NDArray]:
+    """The expected points (N) of the informed agent, of the same knowing nothing, and the most possible."""
+    options, (_, truth, outcomes, rewards) = problem.task.options, datasets
+    nothing = np.full(truth.shape, options.even_chance)
+    unlearned = informed_probabilities(options, nothing, rewards, problem.task.informed_inverse_temperature)
+    return {
+        "no_learning_score": expected_score(options, outcomes, rewards, unlearned),
+        "informed_score": expected_score(options, outcomes, rewards, problem.informed),
+        "ideal_score": (options.chances(outcomes) * rewards).max(axis=-1).sum(axis=-1),
     }
 
 
@@ -83,6 +99,7 @@ def _fit_chunk(job: Job, scratch: Path) -> None:
     table["breakdown_trial"] = breakdown_trials(healthy, trial)
     measures: dict[str, ArrayLike] = {
         "regret": regret(choosing[:, 0], informed),
+        "score": expected_score(task.options, datasets.outcomes, datasets.rewards, choosing[:, 0]),
         "held_out_log_likelihood": np.nan,
     }
     if settings["held_out"]:
@@ -95,6 +112,7 @@ def _fit_chunk(job: Job, scratch: Path) -> None:
             measures[column] = correlation[:, 0, last - 1] - correlation[:, 0, first - 1]
     table = table.assign(**{name: np.where(fits.ok, values, np.nan) for name, values in measures.items()})
     table = table.assign(**_reference_likelihoods(problem, datasets.probabilities, fitted))
+    table = table.assign(**_reference_scores(problem, datasets))
 
     sums = moments(datasets.numbers[fits.ok], posterior[fits.ok, 0], datasets.probabilities[fits.ok])
     parameters = parameters_table(model, fits, "dataset", datasets.numbers)

@@ -13,7 +13,7 @@ from ghbf.replication.problem import pose
 from ghbf.results.tables import write_table
 from ghbf.task.agents import draw_choices, ideal_choices, running_score
 from ghbf.task.sampling import Datasets, stream
-from ghbf.task.tables import as_table, read_datasets, spread_out
+from ghbf.task.tables import as_table, read_datasets, read_rows, spread_out
 
 
 def _stored(job: Job, learner: str, part: str) -> pd.DataFrame:
@@ -51,9 +51,9 @@ def _trajectories(job: Job, learner: str, datasets: Datasets) -> pd.DataFrame:
 
 @on_device("cpu")
 def run(job: Job, scratch: Path) -> None:
-    datasets = read_datasets(
-        [path for path in job.inputs if path.startswith("datasets/")], job.settings["kept"]
-    )
-    table = pd.concat(_trajectories(job, learner, datasets) for learner in job.settings["models"])
+    files, kept = [path for path in job.inputs if path.startswith("datasets/")], job.settings["kept"]
+    datasets = read_datasets(files, kept)
+    truth = read_rows(files, kept).filter(regex="^true_").reset_index(drop=True)
+    table = pd.concat(_trajectories(job, learner, datasets).join(truth) for learner in job.settings["models"])
     table.to_parquet(scratch / "trajectories.parquet", index=False)
     write_table(table[table["dataset"] == job.settings["example_dataset"]], scratch / "example.csv")

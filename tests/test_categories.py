@@ -1,0 +1,106 @@
+"""Outcomes that are one of K categories."""
+
+import json
+
+import jax
+import numpy as np
+import pytest
+from helpers import STABLE, beliefs_of, unchosen
+from numpy.testing import assert_allclose
+
+from ghbf.errors import InputError
+from ghbf.inference.priors import build_prior
+from ghbf.models import loop
+from ghbf.models.catalogue import find_learner, suited
+from ghbf.models.learner import Offer, Trial
+from ghbf.models.learners import _categorical
+from ghbf.models.learners._filter import Settings, State, first_belief
+from ghbf.models.model import Model
+from ghbf.replication.loading import load_config
+from ghbf.task.options import Options
+from ghbf.task.sampling import generate
+
+TASK = {
+    "categorical": True,
+    "response": "choose_arm",
+    "probabilities": [[0.7, 0.1], [0.2, 0.25], [0.1, 0.65]],
+}
+
+
+def one_hot(categories, count):
+    categories = np.array(categories, dtype=float)[:, None]
+    return np.where(np.isnan(categories), np.nan, categories == np.arange(1, count + 1))
+
+
+def traced(name, categories, count, intervals, **fixed):
+    model = Model(suited(find_learner(name), "category"), None, Options(count, outcome="category"), True)
+    prior = build_prior(model.parameters, {key: {"fixed": value} for key, value in fixed.items()})
+    trials = unchosen(one_hot(categories, count), intervals)
+    trace = jax.jit(loop.run, static_argnums=(0, 3, 4))(
+        model, prior.layout.values(prior.mean), trials, None, True
+    )
+    return jax.tree.map(lambda array: np.asarray(array[0]), trace)
+
+
+@pytest.mark.parametrize("name", ["ghbf", "rw"])
+def test_two_categories_equal_the_binary_learner(name):
+    random = np.random.default_rng(2)
+    outcomes, intervals = (
+        np.where(random.random(200) < 0.1, np.nan, random.random(200) < 0.8),
+        random.random(200),
+    )
+    ours, binary = (
+        traced(name, outcomes + 1, 2, intervals),
+        beliefs_of(name, outcomes[:, None], STABLE, intervals),
+    )
+    assert_allclose(ours.prediction.probability[:, 1], binary.prediction.probability[:, 0], atol=1e-9, rtol=0)
+    assert_allclose(ours.log_likelihood, binary.log_likelihood, atol=1e-9, rtol=0)
+    for column, values in binary.states.items():
+        assert_allclose(ours.states[column], values, atol=1e-9, rtol=0)
+
+
+def test_rescorla_wagner_by_hand():
+    trace = traced("rw", [2, np.nan, 4], 4, np.ones(3), learning_rate=0.2)
+    assert_allclose(trace.prediction.probability[2], [0.2, 0.4, 0.2, 0.2])
+    assert_allclose(trace.log_likelihood, np.log([0.25, 1, 0.2]))
+
+
+def test_the_prototypes_cases(shared):
+    cases = json.loads((shared / "reference" / "extension_cases.json").read_text())
+    cases = [case for case in cases if case["filter"] == "categorical"]
+    assert len(cases) == 3
+    for case in cases:
+        given = {name: np.array(value, dtype=float) for name, value in case["parameters"].items()}
+        settings = Settings(given["w"], given["b"], given["lam"], np.ones(len(given["mu1"])))
+        first = first_belief(settings, State(given["mu1"], np.diag(given["C1"]), given["mu2"], given["C2"]))
+
+        def step(belief, trial, settings=settings):
+            prediction = _categorical.predict(settings, belief, Offer(trial.interval, None))[1].probability
+            return _categorical.update(STABLE, settings, belief, trial), prediction
+
+        outcomes = one_hot(case["outcomes"], len(given["mu1"]) + 1)
+        trials = Trial(
+            np.array(case["intervals"]), None, None, np.nan_to_num(outcomes), np.isfinite(outcomes) * 1.0
+        )
+        last, predictions = jax.lax.scan(step, first, trials)
+        for name, ours in zip(
+            ("prediction", "mu1", "C1", "mu2", "C2"), (predictions[-1], *last.state), strict=True
+        ):
+            assert_allclose(ours, case["after_last_trial"][name], atol=1e-9, rtol=0)
+
+
+def test_one_category_comes_up_at_its_rate():
+    task = load_config({"task": TASK | {"block_length": 20}}).top.task
+    drawn, exact = (generate(task, how, 1, range(1, 401)).outcomes for how in ("bernoulli", "exact_counts"))
+    assert (drawn.sum(axis=-1) == 1).all() and (exact[:, :20].sum(axis=1) == [14, 4, 2]).all()
+    assert_allclose(drawn[:, 20:].mean(axis=(0, 1)), [0.1, 0.25, 0.65], atol=0.015)
+
+
+def test_a_config_keeps_what_makes_sense_and_refuses_the_rest():
+    config = load_config({"task": TASK})
+    assert "level_2_frozen" in config.variations and "against_independent" not in config.variations
+    assert not config.tracking and load_config(config.whole, complete=True).whole == config.whole
+    with pytest.raises(InputError, match=r"vkf learns from outcomes of 0 or 1.*ghbf, no_learning, rw"):
+        load_config({"task": TASK, "analyses": {"corrected": {"models": {"vkf": {}}}}})
+    with pytest.raises(InputError, match=r"in block 2 they sum to 1\.1"):
+        load_config({"task": TASK | {"probabilities": [[0.5, 0.5], [0.5, 0.6]]}})
