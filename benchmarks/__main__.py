@@ -3,13 +3,15 @@
 import argparse
 import multiprocessing
 
-from benchmarks import fits, hgf, workflow
+from benchmarks import filters, fits, hgf, workflow
 
 BENCHMARKS = {
     "numpy": fits.against_numpy,
     "pyhgf": hgf.against_pyhgf,
     "scaling": fits.scaling,
     "eight_arms": fits.eight_arms,
+    "joint": filters.joint,
+    "arms": filters.cost_by_arms,
     "default_run": workflow.default_run,
     "release": workflow.against_release,
     "many_datasets": workflow.many_datasets,
