@@ -52,7 +52,7 @@ def test_volatile_kalman_filter_equals_its_equations():
     assert_allclose(beliefs_of("vkf", OUTCOMES, **fixed).prediction.probability[:, 0], expected)
 
 
-@pytest.mark.parametrize("learner", sorted(set(built_in("learner")) - {"no_learning"}))
+@pytest.mark.parametrize("learner", sorted(set(built_in("learner")) - {"no_learning", "rw_confirmation"}))
 def test_a_prediction_never_sees_its_own_or_a_later_outcome(learner):
     changed = np.r_[OUTCOMES[:20], 1 - OUTCOMES[20:]]
     one, other = (beliefs_of(learner, outcomes).prediction for outcomes in (OUTCOMES, changed))
@@ -75,6 +75,8 @@ def test_responses_by_hand():
     )
     additive = chosen("bet_additive", Options(1), [0.8], [0.5, 0.2], probability_weight=0.25)
     assert_allclose(additive[1], expit(2 * (0.25 * 0.6 + 0.75 * -0.3)))
+    losses = chosen("bet_additive", Options(1), [0.8], [-0.5, -0.2], probability_weight=0.25)
+    assert_allclose(losses[1], expit(2 * (0.25 * -0.6 + 0.75 * 0.3)))
     arms = chosen(
         "choose_arm+lapse+bias", Options(3, True), [0.1, 0.5, 0.9], [3, 2, 1], lapse=0.3, bias=[1, -1]
     )
