@@ -6,8 +6,10 @@ from functools import cache, partial
 import jax
 import numpy as np
 
+from ghbf.errors import InputError
 from ghbf.inference.priors import build_prior
 from ghbf.models import loop
+from ghbf.models.catalogue import learners_that, suited
 from ghbf.models.contract import refusal
 from ghbf.models.model import Model
 from ghbf.models.parameters import Parameter
@@ -17,14 +19,35 @@ from ghbf.task.trials import Trials
 _TAKEN = re.compile(
     r"subject|dataset|model|response|status|trial|sequence|interval|choice|(informed_|ideal_)?(action|score)"
     r"|(outcome(_variance)?|reward|(choice_|informed_)?probability|prediction(_error)?|posterior)_\d+"
-    r"|true_(tendency|volatility)(_\d+)+"
+    r"|surprise|prediction_error|effective_learning_rate(_\d+)?|category|payoff_\d+|true_(tendency|volatility)(_\d+)+"
 )
 """The columns that a learner's own stand beside."""
+
+
+def _check_parts(model: Model) -> None:
+    """Whether the learner and the response can give each other what they need."""
+    learner, response, options = model.learner, model.response, model.options
+    if learner.needs_choice and not (response and (options.chooses_arm or options.arms == 1)):
+        raise InputError(f"{learner.name} needs choices: of an arm, or bets on a single outcome.")
+    if response and response.needs_uncertainty:
+        if not options.chooses_arm:
+            raise InputError(f"+uncertainty is for a choice among arms, and {response.name} is a bet.")
+        if not learner.uncertainty:
+            fitting = learners_that(
+                lambda one: (
+                    options.outcome in (*one.takes, *one.forms) and suited(one, options.outcome).uncertainty
+                )
+            )
+            raise InputError(
+                f"+uncertainty needs a learner that knows how unsure it is, and {learner.name} does not. "
+                f"These do: {fitting or 'none, for such outcomes'}."
+            )
 
 
 @cache
 def check_form(model: Model) -> None:
     """Whatever it raises, and every wrong shape, shows up here."""
+    _check_parts(model)
     if not model.sources:
         return
     arms, count, response = model.options.arms, model.options.count, model.response

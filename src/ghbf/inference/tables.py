@@ -9,6 +9,9 @@ from ghbf.models.loop import Trace
 from ghbf.models.model import Model
 from ghbf.task.tables import spread_out
 
+SMALLEST_ERROR = 1e-9
+"""Below it, a change of belief over the error is mostly rounding."""
+
 
 def fits_table(model: Model, fits: Fits, unit: str, names: NDArray) -> pd.DataFrame:
     """A row a fit. `unit` is 'dataset' or 'subject'."""
@@ -32,6 +35,11 @@ def parameters_table(model: Model, fits: Fits, unit: str, names: NDArray) -> pd.
     )
 
 
+def _until_breakdown(table: pd.DataFrame, trace: Trace) -> pd.DataFrame:
+    table.loc[~np.logical_and.accumulate(trace.healthy, axis=-1).ravel()] = np.nan
+    return table
+
+
 def belief_columns(model: Model, trace: Trace, outcomes: NDArray) -> pd.DataFrame:
     """A row for each trial of a trace with leading axes (N, S, T). Rows are blank from a breakdown on."""
     prediction, complement = trace.prediction
@@ -45,8 +53,39 @@ def belief_columns(model: Model, trace: Trace, outcomes: NDArray) -> pd.DataFram
             "choice_probability", trace.choice_probabilities, model.options.codes if model.response else ()
         )
     )
-    table.loc[~np.logical_and.accumulate(trace.healthy, axis=-1).ravel()] = np.nan
-    return table
+    if model.options.outcome == "payoff":
+        table = table.drop(columns=table.filter(like="outcome_variance").columns)
+    return _until_breakdown(table, trace)
+
+
+def regressor_columns(model: Model, trace: Trace, outcomes: NDArray) -> pd.DataFrame:
+    """For the rows of `belief_columns`: each trial's surprise, prediction error and effective learning rate.
+
+    Unless numbered, the last two are the chosen arm's, or the only arm's, or the category's that came up.
+    """
+    options, predicted = model.options, np.asarray(trace.prediction.probability)
+    errors = outcomes - predicted
+    rates = (np.asarray(trace.posterior) - predicted) / np.where(
+        np.abs(errors) > SMALLEST_ERROR, errors, np.nan
+    )
+    if options.outcome == "category":
+        focus = outcomes == 1
+    else:
+        focus = (
+            np.asarray(trace.trial.chosen) == 1
+            if options.chooses_arm
+            else np.full(errors.shape, options.arms == 1)
+        )
+    known = np.nan if trace.log_probability is None else -np.asarray(trace.log_probability)
+    table = pd.DataFrame(
+        {"surprise": np.where(np.isnan(outcomes).all(axis=-1), np.nan, known).ravel()}
+        | {
+            name: np.where(focus.any(axis=-1), np.where(focus, values, 0).sum(axis=-1), np.nan).ravel()
+            for name, values in (("prediction_error", errors), ("effective_learning_rate", rates))
+        }
+        | spread_out("effective_learning_rate", rates)
+    )
+    return _until_breakdown(table, trace)
 
 
 def breakdown_trials(healthy: NDArray, trial: NDArray) -> pd.api.extensions.ExtensionArray:

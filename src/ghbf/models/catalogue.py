@@ -7,6 +7,7 @@ import importlib
 import os
 import pkgutil
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -62,16 +63,23 @@ def find_learner(given: LearnerName, rule: Update = STABLE) -> Learner:
     return _find(Learner, given, rule)
 
 
+def learners_that(fit: Callable[[Learner], object]) -> str:
+    return ", ".join(name for name in built_in("learner") if fit(find_learner(name)))
+
+
 @cache
 def suited(learner: Learner, outcome: Outcome) -> Learner:
     """The learner's form for this kind of outcome."""
-    if outcome == "binary":
+    if outcome in learner.takes:
         return learner
     if outcome not in learner.forms:
-        fitting = [name for name in built_in("learner") if outcome in find_learner(name).forms]
+        fitting = learners_that(lambda other: outcome in (*other.takes, *other.forms))
+        own = (
+            "learns from outcomes of 0 or 1" if "binary" in learner.takes else f"takes {list(learner.takes)}"
+        )
         raise InputError(
-            f"{learner.name} learns from outcomes of 0 or 1, and each outcome here is a {outcome}. "
-            f"These learners fit: {', '.join(fitting)}."
+            f"{learner.name} {own}, and each outcome here is {'a ' * (outcome != 'binary')}{outcome}. "
+            f"These learners fit: {fitting}." + f" Or add '{outcome}' to its `takes`." * bool(learner.source)
         )
     return replace(learner.forms[outcome], name=learner.name)
 

@@ -84,3 +84,8 @@ def description_of(learner: Learner, values: Values, belief: Belief, arms: int) 
 def utilities_of(response: Response, values: Values, prospects: Prospects) -> jax.Array:
     answer = response.utilities(values, prospects)
     return _vector(response, "the utilities, one for each option,", answer, len(prospects.rewards))
+
+
+def uncertainty_of(learner: Learner, values: Values, belief: Belief, offer: Offer, arms: int) -> jax.Array:
+    answer = learner.uncertainty and learner.uncertainty(values, belief, offer)
+    return _vector(learner, "the uncertainty, one for each arm,", answer, arms)

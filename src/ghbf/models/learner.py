@@ -1,6 +1,6 @@
 """What a learner provides, and what it is shown on one trial of d arms and m options."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -29,7 +29,7 @@ class Trial(NamedTuple):
     chosen: jax.Array
     """(m): 1 for the option chosen and 0 for the others; all 0 if there was no choice."""
     outcomes: jax.Array
-    """(d): 0 or 1, and 0 where unseen."""
+    """(d): 0 or 1, or a payoff, and 0 where unseen."""
     seen: jax.Array
     """(d): 1 where the outcome was shown, else 0."""
 
@@ -73,7 +73,9 @@ class Learner:
         update(values, belief, trial) → belief, shaped as `start` made it
         describe(values, belief) → {name: number, or one for each arm}, for beliefs.csv
         healthy(values, belief) → False once the belief is impossible, as with a negative variance
+        uncertainty(values, belief, offer) → each arm's predicted deviation (d), from `predict`'s belief
 
+    `takes` lists the outcomes that it can learn from: 'binary', 'category' or 'payoff'.
     A learner given as an object needs a `name`. One in a file takes the file's.
     """
 
@@ -83,6 +85,8 @@ class Learner:
     update: Callable[[Any, Belief, Trial], Belief]
     describe: Callable[[Any, Belief], Mapping[str, jax.Array]] | None = None
     healthy: Callable[[Any, Belief], jax.Array] | None = None
+    uncertainty: Callable[[Any, Belief, Offer], jax.Array] | None = None
+    takes: Sequence[str] = ("binary",)
     name: str = ""
     # The rest is not public.
     title: str = ""
@@ -92,5 +96,7 @@ class Learner:
     """What stands in for it where outcomes are not binary, by their kind."""
     log_probability: Callable[[Belief], jax.Array] | None = None
     """Of the outcomes that the belief has just learned from, where that is not the product over the arms."""
+    needs_choice: bool = False
+    """Whether it must know which arm's outcome 1 the choice was for."""
     rule: Update = Update()  # noqa: RUF009
     source: Source | None = None

@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from ghbf.models.contract import alike, as_carried, description_of, prediction_of, utilities_of
+from ghbf.models.contract import (
+    alike,
+    as_carried,
+    description_of,
+    prediction_of,
+    uncertainty_of,
+    utilities_of,
+)
 from ghbf.models.learner import Offer, Prediction, Trial
 from ghbf.models.model import Model
 from ghbf.models.parameters import Values
@@ -48,6 +55,8 @@ class Trace(NamedTuple):
     """(d): the probability of outcome 1 after the trial's outcome, if described."""
     states: dict[str, jax.Array]
     """The learner's own quantities by column, if described."""
+    log_probability: jax.Array | None
+    """Of the trial's outcomes, if described and if the learner gives them one."""
 
     @property
     def healthy(self) -> jax.Array:
@@ -62,12 +71,12 @@ def _counting_if(counts: jax.Array | None, tree: Any) -> Any:
 
 
 def _log_choice(
-    model: Model, values: Values, prediction: jax.Array, rewards: jax.Array, memory: Any
+    model: Model, values: Values, prediction: jax.Array, rewards: jax.Array, known: tuple
 ) -> jax.Array:
-    """ln P of each of m options (35)–(37)."""
+    """ln P of each of m options (35)–(37). `known` is the response's memory and the learner's uncertainty."""
     if model.response is None:
         return jnp.zeros(0)
-    prospects = Prospects(model.options.chances(prediction), rewards, memory)
+    prospects = Prospects(model.options.chances(prediction), rewards, *known)
     utilities = utilities_of(model.response, values, prospects)
     if len(utilities) > 2:
         return jax.nn.log_softmax(utilities)
@@ -87,8 +96,10 @@ def _step(
     trial = trial._replace(outcomes=jnp.stack(by_arm[0]), seen=jnp.stack(by_arm[1]))
     arms, offer = model.options.arms, Offer(trial.interval, trial.rewards)
     belief, prediction = prediction_of(learner, arranged, before, offer, arms)
+    needed = response and response.needs_uncertainty
+    known = memory, uncertainty_of(learner, arranged, belief, offer, arms) if needed else None
     if environment is not None:
-        log_choice = _log_choice(model, values, prediction.probability, offer.rewards, memory)
+        log_choice = _log_choice(model, values, prediction.probability, offer.rewards, known)
         choice = draw_choices(jnp.exp(log_choice), environment.uniform)
         chosen = environment.responds * jax.nn.one_hot(choice, model.options.count, dtype=float)
         seen = environment.shown[choice].astype(float)
@@ -104,19 +115,24 @@ def _step(
         at_once = offer._replace(interval=jnp.zeros_like(offer.interval))
         posterior = prediction_of(learner, arranged, belief, at_once, arms)[1].probability
         states = description_of(learner, arranged, belief, arms)
-    together = learner.log_probability(belief) if learner.log_probability and model.fits_outcomes else None
-    return (belief, remembered), (prediction, memory, trial, together, finite, own, posterior, states)
+    together = learner.log_probability(belief) if learner.log_probability else None
+    return (belief, remembered), (prediction, known, trial, together, finite, own, posterior, states)
 
 
-def _score(model: Model, values: Values, prediction: Prediction, memory: Any, trial: Trial) -> tuple:
+def _log_outcomes(model: Model, prediction: Prediction, trial: Trial) -> jax.Array:
+    """(..., d): terms whose sum is the log probability of a trial's outcomes."""
+    chance = jnp.where(trial.outcomes == 1, prediction.probability, prediction.complement)
+    counted = trial.outcomes if model.options.outcome == "category" else trial.seen
+    return jnp.log(jnp.where(counted == 1, chance, 1.0))
+
+
+def _score(model: Model, values: Values, prediction: Prediction, known: tuple, trial: Trial) -> tuple:
     """One trial's choice probabilities, log likelihood, and whether the response gave numbers."""
     counts = trial.seen.any() if model.fits_outcomes else trial.chosen.any()
-    values, prediction, memory = _counting_if(counts, (values, prediction, memory))
-    log_choice = _log_choice(model, values, prediction.probability, trial.rewards, memory)
+    values, prediction, known = _counting_if(counts, (values, prediction, known))
+    log_choice = _log_choice(model, values, prediction.probability, trial.rewards, known)
     if model.fits_outcomes:
-        chance = jnp.where(trial.outcomes == 1, prediction.probability, prediction.complement)
-        counted = trial.outcomes if model.options.outcome == "category" else trial.seen
-        terms = jnp.log(jnp.where(counted == 1, chance, 1.0))
+        terms = _log_outcomes(model, prediction, trial)
     else:
         terms = jnp.where(trial.chosen == 1, log_choice, 0.0)
     return jnp.exp(log_choice), terms.sum(), ~(jnp.isnan(log_choice).any() & trial.chosen.any())
@@ -141,16 +157,23 @@ def _run_sequence(
     # A gradient recomputes each step, which beats storing it.
     step = jax.checkpoint(partial(_step, model, (values, arranged), described), prevent_cse=False)
     _, steps = jax.lax.scan(step, as_carried(first), (recorded, by_arm, trials.present, environment))
-    prediction, memory, trial, together, finite, own, posterior, states = steps
+    prediction, known, trial, together, finite, own, posterior, states = steps
     trial = recorded if environment is None else trial
     # No later trial depends on a score, so all are computed at once.
-    choosing, terms, responded = jax.vmap(partial(_score, model, values))(prediction, memory, trial)
-    terms = terms if together is None else together
-    probable = (jnp.abs(prediction.probability - 0.5) <= 0.5 + ROUNDING).all(axis=1)
+    choosing, terms, responded = jax.vmap(partial(_score, model, values))(prediction, known, trial)
+    terms = together if together is not None and model.fits_outcomes else terms
+    if options.outcome == "payoff":
+        probable = jnp.isfinite(prediction.probability).all(axis=1)
+    else:
+        probable = (jnp.abs(prediction.probability - 0.5) <= 0.5 + ROUNDING).all(axis=1)
+        if described and together is None:
+            together = _log_outcomes(model, prediction, trial).sum(axis=1)
     checks = Checks(probable, responded, jnp.isfinite(terms), finite, own)
     if trials.present is not None:
         checks = Checks(*(check | ~trials.present for check in checks))
-    return Trace(prediction, choosing, trial, terms, checks, posterior, states)
+    return Trace(
+        prediction, choosing, trial, terms, checks, posterior, states, together if described else None
+    )
 
 
 def run(

@@ -19,6 +19,8 @@ class Prospects(NamedTuple):
     """(m): what each would pay."""
     memory: Any
     """The response's own, or None if it keeps none."""
+    uncertainty: jax.Array | None = None
+    """(d): the learner's, for a response that needs it."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,5 +43,6 @@ class Response:
     name: str = ""
     # The catalogue fills in the rest, which is not public.
     source: Source | None = None
+    needs_uncertainty: bool = False
     base: "Response | None" = None
     """The same without its add-ons, if it has any."""

@@ -14,6 +14,13 @@ MODELS = {
     "no_learning": "This baseline always predicts even chances, and so chooses by the rewards alone.",
     "rw": "This rule moves its estimate for each arm a fixed share of the way toward each new outcome. That "
     "share is its learning rate.",
+    "rw_valence": (
+        "This is Rescorla–Wagner with one rate after a better outcome than expected, and one after a worse."
+    ),
+    "rw_confirmation": (
+        "This is Rescorla–Wagner with one rate for outcomes that confirm the choice, and one for others."
+    ),
+    "kalman": "This filter follows each arm's mean outcome, and learns faster the less sure it is.",
     "hgf": "The Hierarchical Gaussian Filter (Mathys et al. 2011) estimates each arm's tendency and "
     "volatility, with each arm on its own.",
     "vkf": "This Kalman filter (Piray and Daw 2020) learns how fast each arm changes, with each arm on its "

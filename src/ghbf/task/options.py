@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Outcome = Literal["binary", "category"]
-"""What an arm gives. Categories are arms of which exactly one gives 1 on each trial."""
+Outcome = Literal["binary", "category", "payoff"]
+"""What an arm gives. Categories are arms of which exactly one gives 1, and a payoff is any number."""
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def update(rule: Update, settings: Settings, belief: Belief, trial: Trial) -> Be
 
 def _by_contrast(describe: Any, settings: Settings, belief: Belief) -> dict[str, jax.Array]:
     """Level 1 has an entry for each contrast, and not for each category."""
-    columns, labels = {}, arm_labels(len(settings.slope))
+    columns, labels = dict[str, jax.Array](), arm_labels(len(settings.slope))
     for name, value in describe(settings, belief).items():
         columns |= labelled(labels, **{name: value}) if value.ndim else {name: value}
     return columns
@@ -80,6 +80,7 @@ def for_categories(binary: Learner, settings_of: Callable, first_state: Callable
         arrange=settings_of,
         start=lambda values, categories: first_belief(settings_of(values), first_state(values)),
         predict=predict,
+        uncertainty=None,
         describe=partial(_by_contrast, binary.describe),
         update=partial(update, rule),
     )

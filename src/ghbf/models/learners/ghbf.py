@@ -12,7 +12,7 @@ from scipy.special import logit
 
 from ghbf.models.learner import Learner, Offer, Prediction, Trial, Update
 from ghbf.models.learners._categorical import for_categories
-from ghbf.models.learners._filter import Belief, Settings, State, as_tensors, cells, first_belief, learn
+from ghbf.models.learners._filter import Belief, Settings, State, as_tensors, cells, first_belief, grow, learn
 from ghbf.models.learners._labels import arm_labels, diagonal_labels, labelled
 from ghbf.models.parameters import Parameter, Values
 from ghbf.numerics.algebra import Tensor, dense, each
@@ -112,6 +112,10 @@ def describe(settings: Settings, belief: Belief) -> dict[str, jax.Array]:
     }
 
 
+def uncertainty(settings: Settings, belief: Belief, offer: Offer) -> jax.Array:
+    return jnp.sqrt(_entries(grow(settings, belief.state, offer.interval).covariance))
+
+
 def titled(title: str, rule: Update) -> str:
     return title + ", level 2 frozen" * rule.frozen
 
@@ -126,6 +130,7 @@ def learner(rule: Update) -> Learner:
         predict=predict,
         update=partial(update, rule),
         describe=describe,
+        uncertainty=uncertainty,
         healthy=lambda values, belief: belief.sound,
     )
     return replace(binary, forms={"category": for_categories(binary, settings_of, first_state)})

@@ -6,6 +6,7 @@ from typing import Any
 import jax
 
 from ghbf.models.learner import Learner, Offer, Prediction, Trial, Update
+from ghbf.models.learners import ghbf
 from ghbf.models.learners._filter import Belief, Settings, as_tensors, first_belief, learn
 from ghbf.models.learners._labels import diagonal_labels
 from ghbf.models.learners.ghbf import columns, declare, first_state, settings_of, titled
@@ -40,6 +41,10 @@ def describe(settings: Settings, belief: Belief) -> dict[str, jax.Array]:
     return columns(belief, diagonal_labels(len(belief.sound)), flat)
 
 
+def uncertainty(settings: Settings, belief: Belief, offer: Offer) -> jax.Array:
+    return jax.vmap(ghbf.uncertainty, (0, 0, None))(settings, belief, offer).ravel()
+
+
 def learner(rule: Update) -> Learner:
     return Learner(
         title=titled("GHBF, independent arms", rule),
@@ -50,5 +55,6 @@ def learner(rule: Update) -> Learner:
         predict=predict,
         update=partial(update, rule),
         describe=describe,
+        uncertainty=uncertainty,
         healthy=lambda values, belief: belief.sound,
     )

@@ -35,6 +35,7 @@ def learner(rule: Update) -> Learner:
         predict=predict,
         update=update,
         describe=lambda settings, joint: ghbf.describe(settings, joint.belief),
+        uncertainty=lambda settings, joint, offer: ghbf.uncertainty(settings, joint.belief, offer),
         healthy=lambda settings, joint: joint.belief.sound,
         log_probability=lambda joint: joint.log_probability,
     )

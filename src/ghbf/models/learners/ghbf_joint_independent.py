@@ -39,5 +39,8 @@ def learner(rule: Update) -> Learner:
         predict=predict,
         update=update,
         describe=lambda settings, joint: ghbf_independent.describe(settings, joint.belief),
+        uncertainty=lambda settings, joint, offer: ghbf_independent.uncertainty(
+            settings, joint.belief, offer
+        ),
         healthy=lambda settings, joint: joint.belief.sound,
     )

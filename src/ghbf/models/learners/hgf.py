@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from ghbf.models.learner import Learner, Prediction, Trial
+from ghbf.models.learner import Learner, Offer, Prediction, Trial
 from ghbf.models.learners._labels import diagonal_labels, labelled
 from ghbf.models.parameters import Parameter, Values
 
@@ -36,11 +36,15 @@ def start(values: Values, arms: int) -> Belief:
     return Belief(*(jnp.full(arms, values.get(f"initial_{name}", 0.0), float) for name in Belief._fields))
 
 
+def _growth(values: Values, belief: Belief, when: Offer | Trial) -> jax.Array:
+    return when.interval * jnp.exp(values["coupling"] * belief.volatility + values["tonic_volatility"])
+
+
 def update(values: Values, belief: Belief, trial: Trial) -> Belief:
     """An arm whose outcome is unseen only diffuses."""
     (tendency, s2, volatility, s3, *_), seen, kappa = belief, trial.seen, values["coupling"]
     p = jax.nn.sigmoid(tendency)
-    v = trial.interval * jnp.exp(kappa * volatility + values["tonic_volatility"])
+    v = _growth(values, belief, trial)
     predicted = s2 + v
     kept = 1 / (1 + predicted * seen * p * (1 - p))
     s2 = predicted * kept
@@ -74,5 +78,8 @@ LEARNER = Learner(
     predict=lambda values, belief, offer: (belief, Prediction.of_logit(belief.tendency)),
     update=update,
     describe=describe,
+    uncertainty=lambda values, belief, offer: jnp.sqrt(
+        belief.tendency_variance + _growth(values, belief, offer)
+    ),
     healthy=lambda values, belief: belief.volatility_variance > 0,
 )

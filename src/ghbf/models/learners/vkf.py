@@ -58,5 +58,6 @@ LEARNER = Learner(
     predict=lambda values, belief, offer: (belief, Prediction.of_logit(belief.mean)),
     update=update,
     describe=describe,
+    uncertainty=lambda values, belief, offer: jnp.sqrt(belief.variance + belief.volatility),
     healthy=lambda values, belief: belief.volatility >= 0,
 )
