@@ -1,6 +1,6 @@
 """The one exception that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -14,3 +14,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
     nearest = get_close_matches(name, names, n=1)
     guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
     return f"{guess}Choose from: {', '.join(names)}."
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")

@@ -1,7 +1,6 @@
 """From cells of text to numbers. Codes and decimal marks are never guessed."""
 
 import re
-import shlex
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ghbf.data.roles import flag
 from ghbf.data.sheets import Sheet
 from ghbf.errors import InputError
 
@@ -16,21 +16,32 @@ MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 _NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?"
 
 
-def _tidy(cells: pd.Series) -> pd.Series:
+def tidy(cells: pd.Series) -> pd.Series:
     return cells.str.strip().str.lower().str.replace("−", "-")
 
 
-def _numbers(cells: pd.Series) -> NDArray:
-    """NaN for whatever is not a number."""
-    numeric = cells.where(cells.str.fullmatch(_NUMBER)).str.replace(",", ".")
-    return numeric.astype(float).to_numpy(copy=True)
+def as_numbers(cells: pd.Series) -> NDArray:
+    """Of tidy cells. NaN for whatever is not a number."""
+    places, distinct = pd.factorize(cells)
+    return (
+        distinct.where(distinct.str.fullmatch(_NUMBER)).str.replace(",", ".").astype(float).to_numpy()[places]
+    )
+
+
+def matching(cells: pd.Series, value: str) -> NDArray:
+    """Whatever the case. '1' matches '1.0' and 'TRUE', and 'NA' any gap."""
+    truths = {"false": "0", "true": "1"}
+    cells, one = (tidy(text).replace(truths) for text in (cells, pd.Series([value], dtype="str")))
+    return cells.isin(MISSING if one[0] in MISSING else [one[0]]).to_numpy() | (
+        as_numbers(cells) == as_numbers(one)[0]
+    )
 
 
 def check_decimal_marks(sheet: Sheet, columns: Iterable[str]) -> None:
     """Refuse a file in which a comma or a point could as well separate thousands."""
     first, doubtful = {}, dict.fromkeys(",.", True)
     for column in columns:
-        cells = _tidy(sheet.cells[column])
+        cells = tidy(sheet.cells[column])
         for mark in ",.":
             marked = (cells.str.fullmatch(_NUMBER) & cells.str.contains(mark, regex=False)).to_numpy()
             if marked.any() and mark not in first:
@@ -47,18 +58,18 @@ def check_decimal_marks(sheet: Sheet, columns: Iterable[str]) -> None:
             )
 
 
-def _recoded(cells: pd.Series, role: str, recode: Mapping[str, str]) -> pd.Series:
+def recoded(cells: pd.Series, role: str, recode: Mapping[str, str]) -> pd.Series:
     """All replacements happen at once, so 0 and 1 can be swapped. '1' matches '1.0', and 'NA' any gap."""
-    result, numbers = cells.copy(), _numbers(cells)
+    result, numbers = cells.copy(), as_numbers(cells)
     done = np.zeros(len(cells), dtype=bool)
     for old, new in recode.items():
-        pair = _tidy(pd.Series([old, new], dtype="str"))
-        if np.isnan(_numbers(pair)[1]) and pair[1] not in MISSING:
+        pair = tidy(pd.Series([old, new], dtype="str"))
+        if np.isnan(as_numbers(pair)[1]) and pair[1] not in MISSING:
             raise InputError(
                 f"--recode {role}:{old}={new}: the new value must be a number, or NA for missing."
             )
         found = cells.isin(MISSING if pair[0] in MISSING else [pair[0]]).to_numpy() | (
-            numbers == _numbers(pair)[0]
+            numbers == as_numbers(pair)[0]
         )
         if (found & done).any():
             raise InputError(f"--recode maps {role}:{old} twice. Keep one.")
@@ -70,16 +81,20 @@ def _remedy(role: str, cells: pd.Series, wrong: str, codes: Sequence[int]) -> st
     """The --recode options that would fit what the column holds."""
 
     def option(old: str, new: object) -> str:
-        return "--recode " + shlex.quote(f"{role}:{old}={new}")
+        return flag("recode", f"{role}:{old}={new}")
 
     if not codes:
         return f"Write plain digits, with no unit or separator of thousands, or add {option(wrong, 'NA')}."
     found = cells[~cells.isin(MISSING)].drop_duplicates()
-    found = found.iloc[np.argsort(_numbers(found), kind="stable")]
+    found = found.iloc[np.argsort(as_numbers(found), kind="stable")]
     if len(found) != len(codes):
-        return f"Map it with {option(wrong, 'VALUE')}, or mark it as missing with {option(wrong, 'NA')}."
+        amounts = role == "outcome" and np.isfinite(as_numbers(found)).all()
+        advice = f" If these are amounts, use {flag('column', f'payoff={cells.name}')}." * bool(amounts)
+        return (
+            f"Map it with {option(wrong, 'VALUE')}, or mark it as missing with {option(wrong, 'NA')}.{advice}"
+        )
     changes = [
-        option(old, new) for old, new, n in zip(found, codes, _numbers(found), strict=True) if n != new
+        option(old, new) for old, new, n in zip(found, codes, as_numbers(found), strict=True) if n != new
     ]
     meant = " and ".join(f"{old} means {new}" for old, new in zip(found, codes, strict=True))
     return f"If {meant}, add {' '.join(changes)}. If it marks a missing value, add {option(wrong, 'NA')}."
@@ -89,11 +104,11 @@ def read_numbers(
     sheet: Sheet, column: str, role: str, recode: Mapping[str, str], codes: Sequence[int] = ()
 ) -> NDArray:
     """A column's numbers, NaN where missing. With `codes`, no others are allowed."""
-    given = _tidy(sheet.cells[column])
-    cells = _recoded(given, role, recode)
+    given = tidy(sheet.cells[column])
+    cells = recoded(given, role, recode)
     if tuple(codes) == (0, 1):
         cells = cells.replace({"false": "0", "true": "1"})
-    numbers = _numbers(cells)
+    numbers = as_numbers(cells)
     allowed = np.isin(numbers, codes) if codes else np.isfinite(numbers)
     wrong = ~allowed & ~cells.isin(MISSING).to_numpy()
     if wrong.any():
@@ -118,9 +133,14 @@ def likeness(name: str) -> str:
     return re.sub(r"^([0-9]+)[.,]0+$", r"\1", plain)
 
 
+def unguarded(cells: pd.Series) -> pd.Series:
+    """Without the apostrophe that keeps a spreadsheet from running a cell as a formula."""
+    return cells.str.replace(r"^'([=+\-@'])", r"\1", regex=True)
+
+
 def read_labels(sheet: Sheet, column: str) -> NDArray:
-    """A column of names, as written. Only the apostrophe that guards against a formula is removed."""
-    cells = sheet.cells[column].str.replace(r"^'([=+\-@'])", r"\1", regex=True)
+    """A column of names, as written."""
+    cells = unguarded(sheet.cells[column])
     if (empty := (cells == "").to_numpy()).any():
         raise InputError(f"{sheet.place(int(empty.argmax()), column)} is empty. Fill it in on every row.")
     names = cells.drop_duplicates()

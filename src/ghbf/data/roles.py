@@ -1,72 +1,115 @@
 """Which column of a user's table plays which role."""
 
 import re
-from collections.abc import Mapping
+import shlex
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ghbf.base import limits
 from ghbf.data.sheets import Sheet, plain_name
 from ghbf.errors import InputError, suggest
 
-_ROLE = re.compile(r"subject|choice|interval|outcome_[1-9]\d*|reward_(0|[1-9]\d*)")
-_USUAL = ("subject", "choice", "interval", "outcome_1", "outcome_2", "reward_0", "reward_1", "reward_2")
+_KINDS = {
+    "outcome_1": r"outcome_[1-9]\d*",
+    "payoff_1": r"payoff_[1-9]\d*",
+    "outcome": "outcome",
+    "payoff": "payoff",
+    "category": "category",
+}
+"""The ways of recording what happened, by their first roles. A file uses one."""
+ROLE = re.compile("|".join([*_KINDS.values(), r"subject|choice|interval|trial|forgone|reward_(0|[1-9]\d*)"]))
+_USUAL = (
+    *("subject", "choice", "interval", "outcome_1", "outcome_2", "reward_0", "reward_1", "reward_2"),
+    *("outcome", "forgone", "payoff", "payoff_1", "category", "trial"),
+)
+_ONLY_IF_MAPPED = ("interval", "trial")
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read trials: `--column`, `--recode` and `--reset-on`."""
+    """How to read trials. Each field is the option of its name."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     recode: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    reset_on: str | None = None
+    reset_on: Sequence[str] = ()
+    where: Sequence[str] = ()
+    name_pattern: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         for role in [*self.columns, *self.recode]:
-            if not _ROLE.fullmatch(role):
+            if not ROLE.fullmatch(role):
                 raise InputError(f"There is no role '{role}'. {suggest(role, _USUAL)} The role comes first.")
         if "subject" in self.recode:
             raise InputError("--recode is for numbers. Subjects keep their names.")
 
     @property
-    def asked(self) -> dict[str, str]:
-        """The columns that the user named. That of `--reset-on` has the role 'sequence'."""
-        return {**self.columns, **({} if self.reset_on is None else {"sequence": self.reset_on})}
-
-    @property
     def header_names(self) -> set[str]:
-        return {*_USUAL, *map(plain_name, self.asked.values())}
+        return {*_USUAL, *map(plain_name, [*self.columns.values(), *self.reset_on])}
+
+
+def flag(option: str, value: str) -> str:
+    """Ready to paste into a shell."""
+    return f"--{option} {shlex.quote(value)}"
+
+
+def _kinds(roles: Collection[str]) -> list[str]:
+    return [kind for kind, form in _KINDS.items() if any(re.fullmatch(form, role) for role in roles)]
+
+
+def kind_of(roles: Collection[str]) -> str:
+    return _kinds(roles)[0]
+
+
+def _chosen_kind(sheet: Sheet, own: Collection[str], asked: Collection[str]) -> str:
+    """What the user mapped, or else a column for each arm, or else the one column that there is."""
+    kinds = _kinds(asked) or _kinds(own)
+    if not kinds:
+        raise InputError(
+            f"{sheet.name} has no column of outcomes. Name it with --column outcome=NAME if it is 0 or 1 "
+            "for the chosen option, with payoff=NAME if it is any number, or for a bet's event or the "
+            f"first of several arms with --column outcome_1=NAME. Its columns are: {', '.join(sheet.shown)}."
+        )
+    if len(kinds) > 1 and _kinds(asked):
+        raise InputError(
+            f"--column maps both {kinds[0]} and {kinds[1]}, which are different models of a task. Keep one."
+        )
+    if len(kinds) > 1 and not kinds[0].endswith("_1"):
+        flags = " or ".join(flag("column", f"{kind}={kind}") for kind in kinds)
+        raise InputError(
+            f"{sheet.name} has the columns {' and '.join(kinds)}. Say which is learned from, with {flags}."
+        )
+    return kinds[0]
 
 
 def find_roles(sheet: Sheet, reading: Reading) -> dict[str, str]:
-    """Each role's column. A column named after a role plays it, except `interval`, which must be mapped."""
-    header = list(sheet.cells.columns)
-    plain = [plain_name(name) for name in header]
-    asked = {role: plain_name(name) for role, name in reading.asked.items()}
-    taken = {plain_name(name) for name in reading.columns.values()}
-    own = {name: name for name in plain if _ROLE.fullmatch(name) and name not in {"interval", *taken}}
-    shown = [name[:40] for name in header[:40] if name]
-    roles = {}
-    for role, name in (own | asked).items():
-        if name not in plain:
-            given = reading.asked[role]
-            option = "--reset-on" if role == "sequence" else f"--column {role}="
-            raise InputError(f"{sheet.name} has no column '{given}', for {option}. {suggest(given, shown)}")
-        if plain.count(name) > 1:
-            raise InputError(
-                f"{sheet.name} has {plain.count(name)} columns named '{name}'. Rename all but one."
-            )
-        roles[role] = header[plain.index(name)]
-    arms = arms_of(roles)
-    if arms > limits.ARMS:
+    """Each role's column. A column named after a role plays it, unless the trials have no use for it."""
+    taken = {*map(plain_name, reading.columns.values()), *_ONLY_IF_MAPPED}
+    own = [name for name in map(plain_name, sheet.cells) if ROLE.fullmatch(name) and name not in taken]
+    kind = _chosen_kind(sheet, own, reading.columns)
+
+    def used(role: str) -> bool:
+        if role == "forgone" or role.startswith("reward"):
+            return kind in ("outcome", "payoff") if role == "forgone" else not kind.startswith("payoff")
+        return _kinds([role]) in ([], [kind])
+
+    roles = {
+        role: sheet.column(name, f"--column {role}=")
+        for role, name in (dict(zip(own, own, strict=True)) | dict(reading.columns)).items()
+        if used(role)
+    }
+    if (arms := arms_of(roles)) > limits.ARMS:
         raise InputError(f"{sheet.name} has {arms} outcomes, and the limit is {limits.ARMS}.")
-    for role in (f"outcome_{arm + 1}" for arm in range(max(arms, 1))):
+    for role in (f"{kind[:-1]}{arm + 1}" for arm in range(arms)):
         if role not in roles:
             raise InputError(
                 f"{sheet.name} has no column '{role}'. Name the one that holds it with --column {role}=NAME. "
-                f"Its columns are: {', '.join(shown)}."
+                f"Its columns are: {', '.join(sheet.shown)}."
             )
     return roles
 
 
-def arms_of(roles: Mapping[str, str]) -> int:
-    return sum(role.startswith("outcome_") for role in roles)
+def arms_of(roles: Collection[str]) -> int:
+    """Of those that have a column each."""
+    return sum(role.startswith(("outcome_", "payoff_")) for role in roles)

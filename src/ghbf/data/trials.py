@@ -1,7 +1,7 @@
 """Reading people's trials: a row a trial, in the order in which they happened."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -10,10 +10,18 @@ import numpy as np
 import pandas as pd
 
 from ghbf.base import limits
-from ghbf.data.cells import check_decimal_marks, likeness, read_labels, read_numbers
-from ghbf.data.roles import Reading, arms_of, find_roles
-from ghbf.data.sheets import Sheet, plain_name, read_sheet, sheet_of
-from ghbf.errors import InputError
+from ghbf.data.arms import Arms, find_arms, under_arms
+from ghbf.data.cells import check_decimal_marks, read_labels, read_numbers
+from ghbf.data.codes import merged_codes
+from ghbf.data.files import read_sheet
+from ghbf.data.order import in_order
+from ghbf.data.own_columns import own_cells, typed
+from ghbf.data.paths import with_path_columns
+from ghbf.data.roles import Reading, find_roles, flag
+from ghbf.data.selection import select
+from ghbf.data.sheets import Sheet, plain_name, sheet_of
+from ghbf.data.signs import signs
+from ghbf.errors import InputError, listed
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 """A table, a file, or several files."""
@@ -23,112 +31,159 @@ class TrialTable(NamedTuple):
     """Trials under their roles' names, and what the reader has to say of them."""
 
     table: pd.DataFrame
-    arms: int
-    notes: Sequence[str] = ()
-    warnings: Sequence[str] = ()
-    checksums: dict[str, str] | None = None
+    own: pd.DataFrame
+    """The user's own columns, for the same rows."""
+    arms: Arms
+    roles: Mapping[str, str]
+    notes: Sequence[str]
+    warnings: Sequence[str]
+    checksums: dict[str, str]
     """Of the files that were read."""
 
 
-def _sheets(source: Source, reading: Reading) -> list[Sheet]:
+def _sheets(source: Source, reading: Reading) -> tuple[list[Sheet], list[str]]:
+    """With at most one warning about --name-pattern."""
     if isinstance(source, pd.DataFrame):
-        return [sheet_of(source)]
-    sheets: list[Sheet] = []
-    rows = 0
+        if reading.name_pattern or reading.sheet or reading.encoding:
+            raise InputError("name_pattern, sheet and encoding are for files, and this is a DataFrame.")
+        return [sheet_of(source)], []
+    sheets, doubts, rows = list[Sheet](), [], 0
     for path in [source] if isinstance(source, str | os.PathLike) else source:
         if not isinstance(path, str | os.PathLike):
             raise InputError("Give one DataFrame, with a 'subject' column, or the paths of files.")
-        sheets.append(read_sheet(Path(path), reading.header_names))
-        if (rows := rows + len(sheets[-1].cells)) > limits.ROWS:
+        sheet, doubt = read_sheet(Path(path), reading), None
+        if reading.name_pattern:
+            sheet, doubt = with_path_columns(sheet, Path(path), reading.name_pattern)
+        sheets.append(sheet)
+        doubts += [doubt] if doubt else []
+        if (rows := rows + len(sheet.cells)) > limits.ROWS:
             raise InputError(f"The files have more than the limit of {limits.ROWS:,} rows. Split the study.")
     if not sheets:
         raise InputError("No files were given. Check the folder and the pattern.")
-    return sheets
-
-
-def _choice_codes(roles: dict[str, str], chooses_arm: bool | None, simulating: bool) -> tuple[int, ...]:
-    arms, chooses = arms_of(roles), "choice" in roles or simulating
-    if chooses_arm is not None and not chooses:
-        raise InputError(
-            "--response needs choices, and there is no 'choice' column. Add --column choice=NAME."
-        )
-    if chooses and arms > 1 and chooses_arm is None:
-        raise InputError(
-            f"With {arms} outcomes, say what a choice is: --response choose_arm if it is the arm, "
-            f"1 to {arms}, "
-            "or --response bet if 1 bets that the first two outcomes agree."
-        )
-    if chooses_arm and arms == 1:
-        raise InputError(
-            "Choosing an arm needs an outcome for each: add --column outcome_2=NAME, or use 'bet'."
-        )
-    return tuple(range(1, arms + 1)) if chooses_arm else (0, 1)
+    return sheets, doubts[:1]
 
 
 def _without_empty_rows(sheet: Sheet, roles: dict[str, str]) -> Sheet:
-    filled = (sheet.cells != "").any(axis=1).to_numpy()
+    written = sheet.cells.drop(columns=list(sheet.from_path))
+    filled = (written != "").any(axis=1).to_numpy()
     if not filled.any():
         raise InputError(f"{sheet.name} has a header but no trials.")
     inside = ~filled & np.logical_or.accumulate(filled) & np.logical_or.accumulate(filled[::-1])[::-1]
-    can_be_missing = {column for role, column in roles.items() if role.startswith(("outcome", "choice"))}
-    if inside.any() and set(sheet.cells) <= can_be_missing:
+    can_be_missing = {
+        column
+        for role, column in roles.items()
+        if not role.startswith(("subject", "reward", "interval", "trial"))
+    }
+    if inside.any() and set(written) <= can_be_missing:
         raise InputError(
-            f"{sheet.name}, row {sheet.cells.index[inside.argmax()]} is empty. "
-            "If it is a trial on which nothing "
-            "was seen or chosen, write NA in it or add a column of trial numbers. If not, delete it."
+            f"{sheet.name}, row {sheet.cells.index[inside.argmax()]} is empty. If it is a trial on which "
+            "nothing was seen or chosen, write NA in it or add a column of trial numbers. If not, delete "
+            "it."
         )
     return replace(sheet, cells=sheet.cells[filled])
 
 
-def _table(sheet: Sheet, roles: dict[str, str], choices: Sequence[int], reading: Reading) -> pd.DataFrame:
+def _table(sheet: Sheet, roles: dict[str, str], arms: Arms, reading: Reading) -> pd.DataFrame:
     """One sheet's trials under their roles' names."""
-    labels = {role: read_labels(sheet, roles[role]) for role in ("subject", "sequence") if role in roles}
-    numeric = {role: column for role, column in roles.items() if role not in labels}
+    labels = {"subject": read_labels(sheet, roles["subject"]) if "subject" in roles else sheet.stem}
+    if resets := [
+        pd.Series(read_labels(sheet, sheet.column(name, "--reset-on"))) for name in reading.reset_on
+    ]:
+        parts = [part.str.replace("/", "//") for part in resets] if resets[1:] else resets
+        labels["sequence"] = parts[0].str.cat(parts[1:], " / ") if parts[1:] else parts[0]
+    numeric = {role: column for role, column in roles.items() if role != "subject"}
     check_decimal_marks(sheet, numeric.values())
-    codes = {"outcome": (0, 1), "choice": choices}
     numbers = {
-        role: read_numbers(
-            sheet, column, role, reading.recode.get(role, {}), codes.get(role.split("_")[0], ())
-        )
+        role: read_numbers(sheet, column, role, reading.recode.get(role, {}), arms.codes(role))
         for role, column in numeric.items()
     }
     for role, values in numbers.items():
+        cure = f"Correct it, or fill the gaps with --recode {role}:NA=VALUE."
         if role == "interval":
             wrong, due = ~(values >= 0), "every trial needs an interval of 0 or more"
+        elif role == "trial":
+            wrong, due = np.isnan(values), "every trial needs its number"
+            cure = f"Correct it, or drop such rows with {flag('where', f'{roles[role]}!=')}."
         elif role.startswith("reward"):
             wrong = np.isnan(values) & ~np.isnan(numbers.get("choice", values))
             due = "a trial with a choice needs its rewards"
         else:
             continue
         if wrong.any():
-            raise InputError(
-                f"{sheet.place(int(wrong.argmax()), roles[role])}: {due}. "
-                f"Correct it, or fill the gaps with --recode {role}:NA=VALUE."
-            )
-    return pd.DataFrame({"subject": sheet.stem} | labels | numbers)
+            raise InputError(f"{sheet.place(int(wrong.argmax()), roles[role])}: {due}. {cure}")
+    return pd.DataFrame(labels | numbers)
 
 
-def _out_of_order(sheet: Sheet, table: pd.DataFrame) -> str | None:
-    """Where a column of trial numbers first goes backwards within a sequence."""
-    for place, name in enumerate(sheet.cells.columns):
-        if plain_name(name) == "trial":
-            numbers = pd.to_numeric(sheet.cells.iloc[:, place], errors="coerce").reset_index(drop=True)
-            falls = (
-                numbers.groupby([table[key] for key in ("subject", "sequence") if key in table]).diff() < 0
-            )
-            if falls.any():
-                return sheet.place(int(falls.argmax()), name)
-    return None
+def _sheet_warnings(
+    sheets: Sequence[Sheet],
+    found: Sequence[dict[str, str]],
+    tables: Sequence[pd.DataFrame],
+    arms: Arms,
+    reading: Reading,
+) -> Iterator[str]:
+    """Of codes that --recode merges, and of a column of trial numbers that goes backwards."""
+    merged, backwards, first = dict[str, list[str]](), [], ""
+    for sheet, roles, table in zip(sheets, found, tables, strict=True):
+        for role in (role for role in reading.recode if arms.codes(role)):
+            for words, names in merged_codes(
+                sheet.cells[roles[role]], table["subject"], role, reading.recode[role]
+            ).items():
+                merged.setdefault(words, []).extend(names)
+        for place, name in enumerate(() if "trial" in roles else sheet.cells.columns):
+            if plain_name(name) == "trial":
+                numbers = pd.to_numeric(sheet.cells.iloc[:, place], errors="coerce").reset_index(drop=True)
+                falls = (
+                    numbers.groupby([table[key] for key in ("subject", "sequence") if key in table]).diff()
+                    < 0
+                )
+                backwards += list(table["subject"][falls].unique())
+                first = first or (sheet.place(int(falls.argmax()), name) if falls.any() else "")
+    for words, names in merged.items():
+        yield (
+            f"--recode merges {words}, for {listed(list(dict.fromkeys(names)))}. All recodes apply at once, "
+            "so if they are to stay apart, give each code its own."
+        )
+    if first:
+        yield (
+            f"{first}: the trial number goes backwards, for {listed(list(dict.fromkeys(backwards)))}. Rows "
+            "are taken in the order given. Sort them with --column trial=trial, or start beliefs afresh "
+            "with --reset-on."
+        )
+
+
+def _notes(
+    sheets: Sequence[Sheet],
+    found: Sequence[dict[str, str]],
+    unused: Iterable[str],
+    absent: list[str],
+    reading: Reading,
+) -> list[str]:
+    defaults = [f"{role} is 1" for role in absent]
+    if any("subject" not in roles for roles in found):
+        defaults.insert(0, "subject is the file's name" if sheets[0].checksum else "all rows are one subject")
+    used = [role if role == column else f"{role} = {column}" for role, column in found[0].items()]
+    notes = [
+        f"Columns used: {', '.join(used + [f'sequence = {name}' for name in reading.reset_on])}.",
+        f"Columns not used: {', '.join(unused) or 'none'}.",
+        f"Defaults: {'; '.join(defaults) or 'none'}.",
+    ]
+    if sheets[0].from_path:
+        example = ", ".join(f"{name} = {value}" for name, value in sheets[0].from_path.items())
+        notes.append(f"Files: {len(sheets):,}. The path {sheets[0].name} gives {example}.")
+    if titled := sum(sheet.lines_above for sheet in sheets):
+        notes.append(f"Lines skipped above a header: {titled}.")
+    return notes
 
 
 def read_trials(
     source: Source, reading: Reading, chooses_arm: bool | None = None, simulating: bool = False
 ) -> TrialTable:
     """`chooses_arm` is None if no response was named. With `simulating`, the trials need no choices."""
-    sheets = _sheets(source, reading)
+    given, warnings = _sheets(source, reading)
+    sheets, selected, doubts = select(given, reading.where)
     found = [find_roles(sheet, reading) for sheet in sheets]
-    codes = _choice_codes(found[0], chooses_arm, simulating)
-    rewards = [f"reward_{code}" for code in codes if "choice" in found[0] or simulating]
+    arms = find_arms(sheets, found, reading, chooses_arm, simulating)
+    rewards = [f"reward_{code}" for code in arms.codes("choice") if "choice" in found[0] or simulating]
     found = [
         {r: c for r, c in roles.items() if r in rewards or not r.startswith("reward")} for roles in found
     ]
@@ -136,50 +191,40 @@ def read_trials(
         if role not in found[0]:
             raise InputError(
                 f"The role '{role}' is not in use here, so it cannot be mapped. In use: "
-                f"{', '.join(dict.fromkeys([*found[0], *rewards]))}."
+                f"{', '.join(dict.fromkeys([*found[0], *rewards * (arms.outcome != 'payoff')]))}."
             )
-
-    tables, owners, disorder = [], dict[str, Sheet](), None
-    unused: dict[str, None] = {}
     for sheet, roles in zip(sheets, found, strict=True):
         if odd := (set(roles) ^ set(found[0])) - {"subject"}:
             raise InputError(
-                f"Only one of {sheets[0].name} and {sheet.name} has a column for {min(odd)}. "
-                "Give all the same."
+                f"Only one of {sheets[0].name} and {sheet.name} has a column for {min(odd)}. Give all the "
+                "same."
             )
-        sheet = _without_empty_rows(sheet, roles)
-        tables.append(table := _table(sheet, roles, codes, reading))
-        disorder = disorder or _out_of_order(sheet, table)
-        unused |= {name or "(unnamed)": None for name in sheet.cells if name not in roles.values()}
-        for subject in table["subject"].unique():
-            if (owner := owners.setdefault(likeness(subject), sheet)) is not sheet:
-                raise InputError(
-                    f"Subject '{subject}' is in both {owner.name} and {sheet.name}. "
-                    "Join one person's trials in "
-                    "one file, in order, and give different people different names."
-                )
 
-    defaults = [f"{role} is 1" for role in [*rewards, "interval"] if role not in found[0]]
-    if any("subject" not in roles for roles in found):
-        defaults.insert(0, "subject is the file's name" if sheets[0].checksum else "all rows are one subject")
-    notes = [
-        "Columns used: " + ", ".join(r if r == c else f"{r} = {c}" for r, c in found[0].items()) + ".",
-        f"Columns not used: {', '.join(unused) or 'none'}.",
-        f"Defaults: {'; '.join(defaults) or 'none'}.",
-    ]
-    if titled := sum(sheet.lines_above for sheet in sheets):
-        notes.append(f"Lines skipped above a header: {titled}.")
-    warnings = []
-    if disorder:
-        warnings.append(
-            f"{disorder}: the trial number goes backwards. Rows are taken in the order given, "
-            "and beliefs start "
-            "afresh only with --reset-on."
-        )
-    if 0 < len(set(rewards) & set(found[0])) < len(rewards):
-        warnings.append(f"Only some of {', '.join(rewards)} have a column. The others are taken as 1.")
-    table = pd.concat(tables, ignore_index=True).assign(
-        **{role: 1.0 for role in rewards if role not in found[0]}
+    sheets = list(map(_without_empty_rows, sheets, found))
+    tables = [_table(sheet, roles, arms, reading) for sheet, roles in zip(sheets, found, strict=True)]
+    table = (
+        pd.concat(tables, keys=range(len(tables)), names=["file"]).reset_index("file").reset_index(drop=True)
     )
-    checksums = {path: checksum for sheet in sheets for path, checksum in sheet.checksum.items()}
-    return TrialTable(table, arms_of(found[0]), notes, warnings, checksums)
+    order, disorder = in_order(sheets, table, reading)
+    own = (
+        typed(pd.concat(map(own_cells, sheets, found), ignore_index=True)).iloc[order].reset_index(drop=True)
+    )
+    table, dropped = under_arms(table.iloc[order].reset_index(drop=True), arms)
+    files = table.pop("file").to_numpy()
+
+    used = {*(column for roles in found for column in roles.values())}
+    used |= {name for name in own if plain_name(name) in map(plain_name, reading.reset_on)}
+    unused = dict.fromkeys(
+        name or "(unnamed)" for sheet in sheets for name in sheet.cells if name not in used
+    )
+    absent = [role for role in rewards if role not in found[0]]
+    warnings += [*doubts, *disorder, *_sheet_warnings(sheets, found, tables, arms, reading)]
+    warnings += signs(table, own, own.drop(columns=list(used), errors="ignore"), found[0], files, arms.chosen)
+    if 0 < len(absent) < len(rewards):
+        warnings.append(f"Only some of {', '.join(rewards)} have a column. The others are taken as 1.")
+    defaults = absent * (arms.outcome != "payoff") + ["interval"] * ("interval" not in found[0])
+    notes = [*selected, *dropped, *_notes(sheets, found, unused, defaults, reading)]
+    checksums = {path: checksum for sheet in given for path, checksum in sheet.checksum.items()}
+    return TrialTable(
+        table.assign(**dict.fromkeys(absent, 1.0)), own, arms, found[0], notes, warnings, checksums
+    )
