@@ -112,7 +112,7 @@ def test_what_is_wrong_or_ambiguous_is_named(read, text, message):
         ({"recode": {"choice": {"0": 5}}}, "which --recode made 5"),
         ({"reset_on": "block"}, "no column 'block', for --reset-on"),
         ({"responses": ["choose_arm"]}, "needs an outcome for each"),
-        ({"responses": ["bet+noise"]}, r"\+lapse, \+bias or both"),
+        ({"responses": ["bet+noise"]}, r"any of \+lapse, \+bias"),
     ],
 )
 def test_a_wrong_option_is_named(read, options, message):

@@ -107,6 +107,7 @@ def _study_arguments(folder: Folder) -> list[str]:
         "--population=inputs/population.yaml": folder.kind() == "recover",
         "--reset-on=sequence": "sequence" in columns,
         "--column=interval=interval": "interval" in columns,
+        "--column=category=category": "category" in columns,
     }
     words = [f"--{option.replace('_', '-')}={value}" for option, value in [*names, *config.items()]]
     return [

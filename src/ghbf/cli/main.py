@@ -20,7 +20,9 @@ from ghbf.cli.run import run
 from ghbf.cli.study import fit, recover, simulate
 from ghbf.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 for command in (run, audit, compare, fit, simulate, recover):
     app.command()(command)
 

@@ -10,22 +10,25 @@ from ghbf.errors import InputError
 
 Design = Annotated[
     list[Path] | None,
-    Argument(
-        metavar="[FILE]...", help="Trials whose outcomes and rewards to use. Default: the paper's task."
-    ),
+    Argument(metavar="FILE", help="Trials whose outcomes and rewards to use. Default: the paper's task."),
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="The results folder.")]
-LEARNERS = "ghbf, ghbf_independent, rw, hgf, vkf, or your own .py file."
+LEARNERS = (
+    "rw, rw_valence, rw_confirmation, kalman, hgf, vkf, ghbf, ghbf_independent, ghbf_joint, "
+    "ghbf_joint_independent, ghbf_joint_revised, no_learning, or your own .py file."
+)
 Models = Annotated[
     list[str] | None,
     Option(
         "--model",
         metavar="NAME",
-        help=f"{LEARNERS} Repeatable. Default: ghbf and rw.",
+        help=f"{LEARNERS} Repeatable. Default: ghbf and rw, or for payoffs kalman and rw.",
     ),
 ]
-_RESPONSES = "bet (the default with one outcome), bet_additive, choose_arm or your own .py file, "
-_RESPONSES += "with optional +lapse and +bias."
+_RESPONSES = (
+    "bet (the default with outcome_1), bet_additive, choose_arm (with outcome) or your own .py file, "
+)
+_RESPONSES += "with optional +lapse, +bias, +perseveration and +uncertainty."
 Response = Annotated[str | None, Option(metavar="NAME", help=_RESPONSES)]
 Responses = Annotated[
     list[str] | None, Option("--response", metavar="NAME", help=f"{_RESPONSES} Repeatable.")
@@ -35,14 +38,30 @@ Columns = Annotated[
     Option(
         "--column",
         metavar="ROLE=NAME",
-        help="The column of subject, outcome_1…, choice, reward_… or interval.",
+        help=(
+            "The column of subject, choice, outcome, forgone, payoff, category, outcome_1…, reward_…, "
+            "trial or interval."
+        ),
     ),
 ]
 Recodes = Annotated[
     list[str] | None, Option("--recode", metavar="ROLE:FROM=TO", help="Replace a code, as in choice:-1=0.")
 ]
 ResetOn = Annotated[
-    str | None, Option(metavar="COLUMN", help="Give each value of this column its own beliefs.")
+    list[str] | None,
+    Option(metavar="COLUMN", help="Give each value of this column its own beliefs. Repeatable."),
+]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="Keep only such rows. Or COLUMN!=VALUE. Repeatable."),
+]
+NamePattern = Annotated[
+    str | None,
+    Option(metavar="PATTERN", help="Take columns from each path, as in 'sub-{subject}_run-{run}.csv'."),
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Of text that is not UTF-8, as cp1252 or utf-16.")
 ]
 Priors = Annotated[
     Path | None, Option(metavar="FILE", help="A YAML file of priors that replace the defaults.")
@@ -66,13 +85,15 @@ def _pairs(words: list[str] | None, option: str, form: str) -> dict[str, str]:
     return pairs
 
 
-def how_to_read(columns: list[str] | None, recodes: list[str] | None, reset_on: str | None) -> dict[str, Any]:
-    """The three options, as the Python functions take them."""
+def how_to_read(columns: list[str] | None, recodes: list[str] | None, *others: Any) -> dict[str, Any]:
+    """The options for reading, as the Python functions take them."""
     recode: dict[str, dict[str, str]] = {}
     for left, new in _pairs(recodes, "--recode", "ROLE:FROM=TO").items():
         role, _, old = left.partition(":")
         recode.setdefault(role, {})[old] = new
-    return {"columns": _pairs(columns, "--column", "ROLE=NAME"), "recode": recode, "reset_on": reset_on}
+    return {"columns": _pairs(columns, "--column", "ROLE=NAME"), "recode": recode} | dict(
+        zip(("reset_on", "where", "name_pattern", "sheet", "encoding"), others, strict=True)
+    )
 
 
 def tell(message: str) -> None:

@@ -13,7 +13,7 @@ from ghbf.cli import options
 from ghbf.cli.options import how_to_read, tell
 from ghbf.errors import InputError
 from ghbf.results.folder import Folder
-from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, Progress
+from ghbf.study.settings import DEFAULTS, Progress
 
 if TYPE_CHECKING:
     from ghbf.study.request import Study
@@ -35,6 +35,8 @@ def _work(
         if replaced := make_room(folder, study):
             tell(replaced)
         print("\n".join(study.observed.notes), flush=True)
+        for warning in (early := study.observed.warnings):
+            tell(f"Warning: {warning}")
         result = compute(study, tell)
         tell("Writing the tables and the report")
         result._store(folder)
@@ -44,19 +46,27 @@ def _work(
         columns=["exceedance", "omnibus_risk", "width_ratio"], errors="ignore"
     )
     print(f"\n{table.to_string(index=False, float_format='{:.3f}'.format, na_rep='')}\n", flush=True)
-    for warning in result.warnings:
+    for warning in result.warnings[len(early) :]:
         tell(f"Warning: {warning}")
+    if early:
+        tell("Warning: see also what was said of the trials before the fits.")
     print(f"Results are in {out}. Start with {out / 'report.html'}.")
 
 
 def fit(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="CSV or TSV files with a row a trial.")],
+    files: Annotated[
+        list[Path], Argument(metavar="FILE", help="Text files, workbooks or JSON, with a row a trial.")
+    ],
     out: options.Out,
     models: options.Models = None,
     responses: options.Responses = None,
     columns: options.Columns = None,
     recodes: options.Recodes = None,
     reset_on: options.ResetOn = None,
+    where: options.Where = None,
+    name_pattern: options.NamePattern = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     priors: options.Priors = None,
     hierarchical: Annotated[
         bool, Option("--hierarchical", help="Estimate the prior from the group.")
@@ -72,11 +82,11 @@ def fit(
     from ghbf.study.analysis import run_study
     from ghbf.study.request import as_reading, for_fitting
 
-    reading = as_reading(**how_to_read(columns, recodes, reset_on))
+    reading = as_reading(**how_to_read(columns, recodes, reset_on, where, name_pattern, sheet, encoding))
     study = for_fitting(
         files,
         reading,
-        models or DEFAULT_MODELS,
+        models or None,
         responses,
         priors,
         hierarchical=hierarchical,
@@ -97,6 +107,10 @@ def simulate(
     columns: options.Columns = None,
     recodes: options.Recodes = None,
     reset_on: options.ResetOn = None,
+    where: options.Where = None,
+    name_pattern: options.NamePattern = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     priors: options.Priors = None,
     feedback: options.Feedback = DEFAULTS.feedback,
     seed: options.Seed = DEFAULTS.seed,
@@ -108,7 +122,7 @@ def simulate(
     if out.exists():
         raise InputError(f"{out} exists. Remove it, or choose another --out.")
     with warnings.catch_warnings(record=True) as caught:
-        reading = how_to_read(columns, recodes, reset_on)
+        reading = how_to_read(columns, recodes, reset_on, where, name_pattern, sheet, encoding)
         table = api.simulate(
             files or None,
             model=model,
@@ -129,7 +143,7 @@ def simulate(
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from None
     needed = {
-        f" --response {shlex.quote(response or 'choose_arm')}": response or feedback == "chosen",
+        f" --response {shlex.quote(response or 'choose_arm')}": response or "outcome_2" in table,
         " --reset-on sequence": "sequence" in table,
         " --column interval=interval": "interval" in table,
     }
@@ -149,6 +163,10 @@ def recover(
     columns: options.Columns = None,
     recodes: options.Recodes = None,
     reset_on: options.ResetOn = None,
+    where: options.Where = None,
+    name_pattern: options.NamePattern = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     priors: options.Priors = None,
     population: Annotated[
         Path | None,
@@ -162,11 +180,11 @@ def recover(
     from ghbf.study.recovery import run_recovery
     from ghbf.study.request import as_reading, for_recovering
 
-    reading = as_reading(**how_to_read(columns, recodes, reset_on))
+    reading = as_reading(**how_to_read(columns, recodes, reset_on, where, name_pattern, sheet, encoding))
     study = for_recovering(
         files or None,
         reading,
-        models or DEFAULT_MODELS,
+        models or None,
         responses,
         priors,
         population,

@@ -7,12 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ghbf.base.status import MEANING, OK
+from ghbf.errors import listed
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.vetting import vet
 from ghbf.results.tables import model_names
 from ghbf.study import checks
-from ghbf.study.group import group_table
+from ghbf.study.group import group_table, twin_warnings, twins
 from ghbf.study.held_out import held_out_table
+from ghbf.study.observed import Observed
 from ghbf.study.request import Study
 from ghbf.study.results import FitResult
 from ghbf.study.settings import Progress, StudySettings
@@ -48,7 +50,7 @@ def _evidences(fitted: Fitted, diagnostics: pd.DataFrame, settings: StudySetting
 def _result_warnings(diagnostics: pd.DataFrame, sensitivity: pd.DataFrame) -> Iterator[str]:
     failed = diagnostics[diagnostics["status"] != OK]
     for (model, response, status), rows in failed.groupby(["model", "response", "status"], sort=False):
-        yield f"{model}/{response} is {status} for {checks.listed(list(rows['subject']))}. {MEANING[status]}"
+        yield f"{model}/{response} is {status} for {listed(list(rows['subject']))}. {MEANING[status]}"
     apart = np.abs(diagnostics["log_evidence"] - _sampled_evidence(diagnostics)) > 1
     if apart.any():
         yield f"The Laplace and sampled log evidences differ by more than 1 for {apart.sum():,} fits."
@@ -66,6 +68,15 @@ def _result_warnings(diagnostics: pd.DataFrame, sensitivity: pd.DataFrame) -> It
                 f"The ranking is not robust: {name} leads under {variation}, "
                 f"and {names['as_fitted']} as fitted."
             )
+
+
+def _with_own_columns(beliefs: pd.DataFrame, observed: Observed) -> pd.DataFrame:
+    """Each model's rows are the trials, in order."""
+    rows = len(observed.table)
+    parts = (
+        beliefs.iloc[start : start + rows].reset_index(drop=True) for start in range(0, len(beliefs), rows)
+    )
+    return pd.concat(map(observed.with_own, parts), ignore_index=True)
 
 
 def run_study(study: Study, progress: Progress) -> FitResult:
@@ -92,8 +103,11 @@ def run_study(study: Study, progress: Progress) -> FitResult:
     predictions, unsettled_earlier = held_out_table(candidates, observed, settings)
 
     tables = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
+    tables["beliefs"] = _with_own_columns(tables["beliefs"], observed)
+    alike = twins(np.column_stack([one["as_fitted"] for one in evidences]))
+    warnings += twin_warnings(candidates, alike)
     rankings = {
-        name: group_table(candidates, np.column_stack([one[name] for one in evidences]))
+        name: group_table(candidates, np.column_stack([one[name] for one in evidences]), alike)
         for name in evidences[0]
     }
     sensitivity = pd.concat(rankings, names=["variation"]).reset_index("variation").reset_index(drop=True)

@@ -14,6 +14,7 @@ from ghbf.study.recovery import run_recovery
 from ghbf.study.request import (
     Columns,
     Learners,
+    Names,
     Recodes,
     Responses,
     as_reading,
@@ -22,7 +23,7 @@ from ghbf.study.request import (
     for_simulating,
 )
 from ghbf.study.results import FitResult, RecoveryResult
-from ghbf.study.settings import DEFAULT_MODELS, DEFAULTS, Progress
+from ghbf.study.settings import DEFAULTS, Progress
 from ghbf.study.simulation import build_world, simulate_subjects, with_truth
 
 
@@ -39,11 +40,15 @@ def _quietly(message: str) -> None:
 def fit(
     data: Source,
     *,
-    models: Learners = DEFAULT_MODELS,
+    models: Learners | None = None,
     responses: Responses = None,
     columns: Columns = None,
     recode: Recodes = None,
-    reset_on: str | None = None,
+    reset_on: Names = None,
+    where: Names = None,
+    name_pattern: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
     priors: Priors = None,
     hierarchical: bool = False,
     held_out: float = DEFAULTS.held_out,
@@ -56,11 +61,14 @@ def fit(
 
     A model or response is a built-in name, the path of a .py file, or a `Learner` or `Response`.
     `columns` maps a role to its column, as {"outcome_1": "green"}. `recode` maps a role's codes, as
-    {"choice": {-1: 0}}. `priors` is a mapping or a YAML file. `held_out` is the share of later trials to
+    {"choice": {-1: 0}}. `reset_on` and `where` take one text or several, as "phase!=practice".
+    `priors` is a mapping or a YAML file. `held_out` is the share of later trials to
     predict, from fits of their own. `progress` is called with a line of text at each step: try `print`.
     Bad input raises InputError, and a fit that fails has a `status`.
     """
-    reading = as_reading(columns, recode, reset_on)
+    reading = as_reading(
+        columns, recode, reset_on, where, name_pattern=name_pattern, sheet=sheet, encoding=encoding
+    )
     study = for_fitting(
         data,
         reading,
@@ -87,7 +95,11 @@ def simulate(
     subjects: int = 20,
     columns: Columns = None,
     recode: Recodes = None,
-    reset_on: str | None = None,
+    reset_on: Names = None,
+    where: Names = None,
+    name_pattern: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
     priors: Priors = None,
     feedback: str = DEFAULTS.feedback,
     seed: int = DEFAULTS.seed,
@@ -98,7 +110,9 @@ def simulate(
     `feedback` is what a choice shows: as in the 'design', the 'chosen' arm alone, or 'all' arms.
     The columns are named after their roles, and that of `reset_on` is named `sequence`.
     """
-    reading = as_reading(columns, recode, reset_on)
+    reading = as_reading(
+        columns, recode, reset_on, where, name_pattern=name_pattern, sheet=sheet, encoding=encoding
+    )
     observed, (candidate,), settings, *_ = for_simulating(
         design, reading, [model], response, priors, subjects=subjects, seed=seed, feedback=feedback
     )
@@ -112,12 +126,16 @@ def simulate(
 def recover(
     design: Source | None = None,
     *,
-    models: Learners = DEFAULT_MODELS,
+    models: Learners | None = None,
     responses: Responses = None,
     subjects: int = DEFAULTS.subjects,
     columns: Columns = None,
     recode: Recodes = None,
-    reset_on: str | None = None,
+    reset_on: Names = None,
+    where: Names = None,
+    name_pattern: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
     priors: Priors = None,
     population: Priors = None,
     feedback: str = DEFAULTS.feedback,
@@ -129,7 +147,9 @@ def recover(
 
     Subjects are drawn from `population`, which defaults to `priors`, and are fitted under `priors`.
     """
-    reading = as_reading(columns, recode, reset_on)
+    reading = as_reading(
+        columns, recode, reset_on, where, name_pattern=name_pattern, sheet=sheet, encoding=encoding
+    )
     study = for_recovering(
         design,
         reading,

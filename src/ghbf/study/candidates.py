@@ -43,7 +43,7 @@ def cross(options: Options, learners: Sequence[Learner], responses: Sequence[Res
     if twice := [place for name, place in zip(names, sources.values(), strict=True) if names.count(name) > 1]:
         raise InputError(f"{twice[0]} and {twice[1]} would have one name in the tables. Rename one.")
     if len(set(kinds)) < len(kinds):
-        raise InputError("Two responses differ only in the order of +lapse and +bias. Drop one.")
+        raise InputError("Two responses differ only in the order of their add-ons. Drop one.")
     for model in models:
         check_form(model)
     return models
@@ -63,7 +63,8 @@ def _declared(section: str, models: Sequence[Model]) -> tuple[Parameter, ...]:
         return declared(with_add_ons(response, more).parameters, options.count)
 
     if first in [*learners, *built_in("learner")]:
-        own = declared((learners.get(first) or find_learner(first)).parameters, options.arms)
+        learner = learners.get(first) or find_learner(first).forms.get(options.outcome) or find_learner(first)
+        own = declared(learner.parameters, options.arms)
         return own + (of_response(second, ()) if crossed and second != "outcomes" else ())
     known = list(dict.fromkeys([*built_in("learner"), *learners, *built_in("response"), *responses]))
     if crossed or split_add_ons(first)[0] not in known:
@@ -92,10 +93,15 @@ def read_priors(priors: Priors, models: Sequence[Model]) -> dict[str, Overrides]
     return result
 
 
-def with_prior(model: Model, sections: Mapping[str, Overrides]) -> Candidate:
-    """The more particular section wins."""
+def with_prior(model: Model, sections: Mapping[str, Overrides], defaults: Overrides) -> Candidate:
+    """The more particular section wins. `defaults` are for built-in learners and responses."""
     learner, response = model.key.values()
-    overrides: dict[str, Any] = {}
+    parts = (
+        (model.learner, model.options.arms),
+        (model.response and (model.response.base or model.response), model.options.count),
+    )
+    users = {p.name for part, size in parts if part and part.source for p in declared(part.parameters, size)}
+    overrides: dict[str, Any] = {name: entry for name, entry in defaults.items() if name not in users}
     for section in (split_add_ons(response)[0], response, learner, model.name):
         for name, entry in sections.get(section, {}).items():
             # A Gaussian replaces the values that a more general section fixed or listed.

@@ -61,21 +61,22 @@ def shown_by_choice(design: Observed, feedback: str, responds: NDArray) -> tuple
     return _after_arms(seen, choices)
 
 
-def hidden_chances(outcomes: NDArray) -> tuple[NDArray, int]:
-    """Each arm's chance of outcome 1 on each trial (N, S, T, d), from the others of its sequence.
+def hidden_chances(outcomes: NDArray, payoffs: bool = False) -> tuple[NDArray, int]:
+    """Each arm's mean outcome on each trial (N, S, T, d), from the others of its sequence.
 
-    Outcomes are weighted by nearness, beside an imagined outcome of ½. Their reach, which is also returned,
-    and its weight are those that best predict each shown outcome from the rest.
+    Outcomes are weighted by nearness, beside an imagined one of ½, or of the mean payoff. Their reach, which
+    is also returned, and its weight are those that best predict each shown outcome from the rest.
     """
     seen = ~np.isnan(outcomes)
-    counted = np.stack([outcomes == 1, seen]).astype(float)
-    best = -np.inf, np.full(outcomes.shape, 0.5), REACHES[-1]
+    counted, centre = np.stack([np.nan_to_num(outcomes), seen]), np.nanmean(outcomes) if payoffs else 0.5
+    best = -np.inf, np.full(outcomes.shape, centre), REACHES[-1]
     for reach in REACHES if seen.any() else ():
         decay = np.exp(-1 / reach)
         before, after = (lfilter([0, decay], [1, -decay], x, axis=3) for x in (counted, np.flip(counted, 3)))
-        ones, weight = before + np.flip(after, 3)
+        total, weight = before + np.flip(after, 3)
         for imagined in IMAGINED:
-            chances = (ones + imagined / 2) / (weight + imagined)
-            merit = np.log(np.where(outcomes == 1, chances, 1 - chances)[seen]).sum()
-            best = max(best, (merit, chances, reach), key=lambda tried: tried[0])
+            means = (total + imagined * centre) / (weight + imagined)
+            misses = np.abs(outcomes - means)[seen]
+            merit = -(misses**2).sum() if payoffs else np.log1p(-misses).sum()
+            best = max(best, (merit, means, reach), key=lambda tried: tried[0])
     return best[1:]

@@ -1,6 +1,6 @@
 """Ranking a study's models over its subjects."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,18 +9,47 @@ from numpy.typing import NDArray
 from ghbf.inference.selection import select
 from ghbf.study.candidates import Candidate
 
+SAME = 1e-4
 
-def group_table(candidates: Sequence[Candidate], log_evidence: NDArray) -> pd.DataFrame:
-    """A row a model, from evidences (N, M).
+
+def twins(log_evidence: NDArray) -> dict[int, int]:
+    """For each model whose evidences (N, M) are an earlier one's on every subject, that earlier one."""
+    found: dict[int, int] = {}
+    for later, column in enumerate(log_evidence.T):
+        same = np.isclose(log_evidence[:, :later].T, column, rtol=0, atol=SAME, equal_nan=True).all(axis=1)
+        if same.any() and np.nan_to_num(column).any():
+            found[later] = int(same.argmax())
+    return found
+
+
+def twin_warnings(candidates: Sequence[Candidate], found: Mapping[int, int]) -> list[str]:
+    return [
+        f"{candidates[later].name} is the same model as {candidates[first].name} on these trials: their "
+        "evidences agree for every subject. They would split the group's probability, so only the first is "
+        "ranked."
+        for later, first in found.items()
+    ]
+
+
+def group_table(
+    candidates: Sequence[Candidate], log_evidence: NDArray, unranked: Collection[int] = ()
+) -> pd.DataFrame:
+    """A row a model, from evidences (N, M). Those that are `unranked` take no part in the selection.
 
     A subject with a NaN is left out for all models. An evidence of −∞ loses that subject to the others.
     """
     used = log_evidence[~np.isnan(log_evidence).any(axis=1) & np.isfinite(log_evidence).any(axis=1)]
     table = pd.DataFrame([candidate.model.key for candidate in candidates])
     table = table.assign(n_subjects=len(used), n_left_out=len(log_evidence) - len(used))
-    table["n_best"] = np.bincount(used.argmax(axis=1), minlength=len(candidates))
-    names = ["summed_log_evidence", "frequency", "exceedance", "protected_exceedance", "omnibus_risk"]
-    numbers = (used.sum(axis=0), *select(used)) if len(used) else [np.nan] * len(names)
-    table = table.assign(**dict(zip(names, numbers, strict=True)))
+    ranked = ~table.index.isin(unranked)
+    table["n_best"] = np.bincount(
+        np.flatnonzero(ranked)[used[:, ranked].argmax(axis=1)], minlength=len(candidates)
+    )
+    table["summed_log_evidence"] = used.sum(axis=0) if len(used) else np.nan
+    names = ["frequency", "exceedance", "protected_exceedance", "omnibus_risk"]
+    for name, numbers in zip(
+        names, select(used[:, ranked]) if len(used) else [np.nan] * len(names), strict=True
+    ):
+        table.loc[ranked, name] = numbers
     table["rank"] = table["frequency"].round(9).rank(ascending=False, method="min").astype("Int64")
     return table

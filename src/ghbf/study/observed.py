@@ -1,21 +1,32 @@
 """People's trials once read: as a table, and as the padded arrays that inference works on."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ghbf.base import limits
+from ghbf.data.own_columns import beside
 from ghbf.errors import InputError
 from ghbf.task.options import Options
 from ghbf.task.trials import Trials
 
 MOST_PLACES = 4 * limits.ROWS
 """Subjects × sequences × the longest sequence."""
+_ARMS = {"binary": "Arms", "category": "Categories", "payoff": "Arms, each with payoffs"}
+
+
+def outcome_columns(options: Options) -> list[str]:
+    if options.outcome == "category":
+        return ["category"]
+    return [
+        f"{'payoff' if options.outcome == 'payoff' else 'outcome'}_{arm + 1}" for arm in range(options.arms)
+    ]
 
 
 @dataclass(frozen=True)
@@ -27,6 +38,10 @@ class Observed:
     warnings: Sequence[str] = ()
     checksums: dict[str, str] = field(default_factory=dict)
     """Of the files that were read."""
+    own: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The user's own columns, for the same rows, under their own names."""
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """Each role's column in the user's files."""
 
     @classmethod
     def of(
@@ -34,11 +49,10 @@ class Observed:
         table: pd.DataFrame,
         options: Options,
         notes: Sequence[str] = (),
-        warnings: Sequence[str] = (),
-        checksums: dict[str, str] | None = None,
+        **more: Any,
     ) -> "Observed":
         """Number the trials, check the sizes, and add a summary to the notes."""
-        outcomes = [f"outcome_{arm + 1}" for arm in range(options.arms)]
+        outcomes = outcome_columns(options)
         rewards = [f"reward_{code}" for code in options.codes]
         table = table.assign(trial=table.groupby("subject").cumcount() + 1)
         table = table.filter(["subject", "trial", "sequence", "interval", *outcomes, *rewards, "choice"])
@@ -49,14 +63,22 @@ class Observed:
                 f"{limits.SUBJECTS:,} subjects and {limits.TRIALS:,} trials each. Check the subject column."
             )
         span = " to ".join(f"{n:,}" for n in sorted({lengths.min(), lengths.max()}))
-        missing = f"Unseen outcomes: {table[outcomes].isna().sum(axis=None):,}."
+        unseen = table[outcomes].isna()
+        partial = not unseen.all(axis=None) and unseen.any(axis=1).all()
+        missing = (
+            f"Trials that show nothing: {unseen.all(axis=1).sum():,}."
+            if partial
+            else f"Unseen outcomes: {unseen.sum(axis=None):,}."
+        )
         if "choice" in table:
             missing += f" Missed choices: {table['choice'].isna().sum():,}."
         summary = [f"Subjects: {len(lengths):,}. Trials: {len(table):,} ({span} each). {missing}"]
+        if options.chooses_arm or options.outcome != "binary":
+            summary.append(f"{_ARMS[options.outcome]}: {options.arms}.")
         if "sequence" in table:
             most = table.groupby("subject")["sequence"].nunique().max()
             summary.append(f"Each subject has up to {most:,} sequences, each with beliefs of its own.")
-        observed = cls(table, options, [*summary, *notes], warnings, checksums or {})
+        observed = cls(table, options, [*summary, *notes], **more)
         if np.prod(observed.shape) > MOST_PLACES:
             raise InputError(
                 "Subjects × sequences × the longest sequence is {:,} × {:,} × {:,}, ".format(*observed.shape)
@@ -95,13 +117,32 @@ class Observed:
         """How messages name each subject (N) and each trial (N, S, T), a blank one as ∞."""
         return [f"subject {name}" for name in self.subjects], self.padded(self.table["trial"], np.inf)
 
+    @property
+    def outcomes(self) -> NDArray:
+        """(rows, d), NaN where unseen. A category is a 1 among zeros."""
+        given = self.table[outcome_columns(self.options)].to_numpy(float)
+        if self.options.outcome != "category":
+            return given
+        return np.where(np.isnan(given), np.nan, given == np.arange(1, self.options.arms + 1))
+
+    def with_own(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table with a row a trial, and after it the user's columns, but for a `trial` equal to ours."""
+        own = self.own.drop(
+            columns=[
+                name
+                for name in self.own
+                if name == "trial" and self.own[name].eq(self.table["trial"]).fillna(False).all()
+            ]
+        )
+        return pd.concat([table, beside(own, table.columns)], axis=1) if len(own.columns) else table
+
     @cached_property
     def trials(self) -> Trials:
         """A missing reward belongs to a missed choice, so the 0 in its place enters no likelihood."""
         table, codes = self.table, self.options.codes
         given = table.reindex(columns=["interval", "choice"])
         return Trials(
-            self.padded(table.filter(regex="^outcome_"), np.nan),
+            self.padded(self.outcomes, np.nan),
             self.padded(given["interval"].fillna(1.0), 0.0),
             self.padded(table.reindex(columns=[f"reward_{code}" for code in codes]).fillna(0.0), 0.0),
             self.padded(given["choice"] - codes[0], np.nan),
@@ -116,8 +157,9 @@ class Observed:
     def counts(self, trials: Trials) -> NDArray:
         """How many observations (N) the likelihood of these trials has: choices, or else outcomes."""
         fitted = trials.choices if self.has_choices else trials.outcomes
-        return np.isfinite(fitted).reshape(len(fitted), -1).sum(axis=1)
+        each = self.options.arms if self.options.outcome == "category" and not self.has_choices else 1
+        return np.isfinite(fitted).reshape(len(fitted), -1).sum(axis=1) // each
 
     def by_chance(self, counts: NDArray) -> NDArray:
         """The log likelihood of so many observations under a fair coin or die."""
-        return -counts * np.log(self.options.count if self.has_choices else 2)
+        return -counts * np.log(self.options.count if self.has_choices else 1 / self.options.even_chance)

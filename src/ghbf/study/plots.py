@@ -90,10 +90,34 @@ def subject_beliefs(beliefs: pd.DataFrame, options: Options) -> Figure:
     sequence = pd.factorize(trials.get("sequence", trials["subject"]))[0]
     order = np.argsort(sequence, kind="stable")
     starts, places = np.flatnonzero(np.diff(sequence[order])) + 1, np.arange(1.0, len(order) + 1)
-    rows = {
-        f"Arm {arm}\nP(outcome 1)": (f"prediction_{arm}", f"outcome_{arm}", arm)
-        for arm in range(1, options.arms + 1)
+    names = {
+        "binary": "Arm {}\nP(outcome 1)",
+        "category": "Category {}\nProbability",
+        "payoff": "Arm {}\nPayoff",
     }
+    arms, payoffs = range(1, options.arms + 1), options.outcome == "payoff"
+    if options.outcome == "category":
+        trials = trials.assign(
+            **{
+                f"outcome_{k}": trials["category"].eq(k).where(trials["category"].notna()).astype(float)
+                for k in arms
+            }
+        )
+    rows = {
+        names[options.outcome].format(arm): (
+            f"prediction_{arm}",
+            f"{'payoff' if payoffs else 'outcome'}_{arm}",
+            arm,
+        )
+        for arm in arms
+    }
+    shown = trials[[outcome for _, outcome, _ in rows.values()]]
+    low, span = (
+        (shown.min(axis=None), np.nan_to_num(shown.max(axis=None) - shown.min(axis=None)) or 1)
+        if payoffs
+        else (0, 1)
+    )
+    low = np.nan_to_num(low)
     if "choice" in trials and options.arms > 1 and not options.chooses_arm:
         rows = {label: (line, outcome, 0) for label, (line, outcome, _) in rows.items()}
         rows["P(choice = 1)"] = ("choice_probability_1", "", 1)
@@ -110,7 +134,7 @@ def subject_beliefs(beliefs: pd.DataFrame, options: Options) -> Figure:
         if outcome:
             axis.plot(
                 places,
-                trials[outcome].to_numpy()[order] * 1.14 - 0.07,
+                trials[outcome].to_numpy()[order] * (1 if payoffs else 1.14) - 0.07 * (not payoffs),
                 "|",
                 color=GREY,
                 markersize=4,
@@ -119,9 +143,12 @@ def subject_beliefs(beliefs: pd.DataFrame, options: Options) -> Figure:
         if "choice" in trials and code:
             chosen = (trials["choice"] == code).where(trials["choice"].notna()).to_numpy(float)[order]
             words = "Choice (top: this arm)" if options.chooses_arm else "Choice (top: 1)"
-            axis.plot(places, chosen * 1.36 - 0.18, ".", color=INK, markersize=3, label=words)
-        axis.vlines(starts + 0.5, -0.25, 1.25, color=PALE, zorder=0)
-        axis.set(ylabel=label, ylim=(-0.25, 1.25), yticks=[0, 0.5, 1], xlim=(0, len(order) + 1))
+            axis.plot(places, low + span * (chosen * 1.36 - 0.18), ".", color=INK, markersize=3, label=words)
+        ends = low - 0.25 * span, low + 1.25 * span
+        axis.vlines(starts + 0.5, *ends, color=PALE, zorder=0)
+        axis.set(
+            ylabel=label, ylim=ends, xlim=(0, len(order) + 1), **({} if payoffs else {"yticks": [0, 0.5, 1]})
+        )
     axes[-1, 0].set_xlabel("Trials, one sequence after another" if len(starts) else "Trial")
     legend_below(figure, *axes.flat, columns=5)
     return figure

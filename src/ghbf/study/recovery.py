@@ -9,6 +9,7 @@ from ghbf.inference.fits import Fits
 from ghbf.inference.tables import parameters_table
 from ghbf.results.tables import ok_rows
 from ghbf.study.candidates import Candidate
+from ghbf.study.group import twins
 from ghbf.study.request import Study
 from ghbf.study.results import RecoveryResult
 from ghbf.study.settings import Progress
@@ -55,6 +56,7 @@ def run_recovery(study: Study, progress: Progress) -> RecoveryResult:
     design, candidates, settings, population, _ = study
     world = build_world(design, settings)
     estimates, confusion, notes = [], [], [*design.notes, *world.notes]
+    alike: dict[int, int] = {}
     for index, source in enumerate(population):
         progress(f"Simulating {source.name} and fitting every model ({index + 1} of {len(population)})")
         simulated = simulate_subjects(world, source, settings.seed)
@@ -62,6 +64,7 @@ def run_recovery(study: Study, progress: Progress) -> RecoveryResult:
         fits = [fit_subjects(candidate, simulated.observed.trials, settings).fits for candidate in candidates]
         estimates.append(_estimates(candidates[index], source, simulated, fits[index]))
         evidence = np.column_stack([np.where(one.ok, one.log_evidence, -np.inf) for one in fits])
+        alike = twins(evidence) if index == 0 else dict(alike.items() & twins(evidence).items())
         best = np.isfinite(evidence) & (evidence >= evidence.max(axis=1, keepdims=True) - 1e-6)
         shares = (best / np.maximum(best.sum(axis=1, keepdims=True), 1)).mean(axis=0)
         confusion += [
@@ -89,6 +92,11 @@ def run_recovery(study: Study, progress: Progress) -> RecoveryResult:
         f"{row['share_best']:.0%} of its own subjects."
         for row in confusion
         if row["simulated"] == row["fitted"] and row["share_best"] < 0.5
+    ]
+    warnings += [
+        f"On this design {candidates[later].name} is the same model as {candidates[first].name}, so they "
+        "share their wins."
+        for later, first in alike.items()
     ]
     return RecoveryResult(
         recovery=summary,

@@ -73,6 +73,8 @@ def _subjects(
                 "name": subject,
                 "picture": _picture(plots.subject_beliefs(mine, options)),
                 "sequences": list(mine["sequence"].unique()) if "sequence" in mine else [],
+                "trials": len(first := mine.drop_duplicates("trial")),
+                "missed": first["choice"].isna().sum() if "choice" in first else 0,
                 "fits": _named(fits[fits["subject"] == subject]).to_dict("records"),
             }
         )

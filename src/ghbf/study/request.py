@@ -1,7 +1,8 @@
 """From the arguments of a command or function to checked trials and models. Nothing is fitted or written."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from ghbf.base.settings import validate
@@ -9,13 +10,14 @@ from ghbf.data.roles import Reading
 from ghbf.data.trials import Source, read_trials
 from ghbf.errors import InputError
 from ghbf.inference.group_prior import FEWEST_SUBJECTS
-from ghbf.models.catalogue import LearnerName, ResponseName, find_learner, find_response
+from ghbf.models.catalogue import LearnerName, ResponseName, find_learner, find_response, suited
 from ghbf.models.learner import Learner
 from ghbf.models.model import Model
 from ghbf.models.response import Response
 from ghbf.study.candidates import Candidate, Priors, cross, read_priors, with_prior
 from ghbf.study.observed import Observed
-from ghbf.study.settings import StudySettings
+from ghbf.study.scale import scale_notes, scaled_priors
+from ghbf.study.settings import DEFAULT_MODELS, StudySettings
 from ghbf.study.simulation import default_design
 from ghbf.task.options import Options
 
@@ -24,6 +26,7 @@ FEWEST_TO_RECOVER = 10
 Learners: TypeAlias = LearnerName | Sequence[LearnerName]
 Responses: TypeAlias = ResponseName | Sequence[ResponseName] | None
 Columns = Mapping[str, str] | None
+Names = str | Sequence[str] | None
 Recodes = Mapping[str, Mapping[Any, Any]] | None
 
 
@@ -39,11 +42,22 @@ class Study(NamedTuple):
     """Rescorla–Wagner under the user's priors, for checking how choices were coded."""
 
 
-def as_reading(columns: Columns, recode: Recodes, reset_on: str | None) -> Reading:
+def as_reading(
+    columns: Columns = None,
+    recode: Recodes = None,
+    reset_on: Names = None,
+    where: Names = None,
+    **files: str | None,
+) -> Reading:
+    """`files` may hold `name_pattern`, `sheet` and `encoding`."""
+    if isinstance(where, Mapping):
+        raise InputError("where takes conditions as text, such as ['phase!=practice'].")
     return Reading(
         {role: str(name) for role, name in (columns or {}).items()},
         {role: {str(old): str(new) for old, new in pairs.items()} for role, pairs in (recode or {}).items()},
-        reset_on,
+        list(dict.fromkeys(map(str, _listed(reset_on)))),
+        _listed(where),
+        **files,
     )
 
 
@@ -51,17 +65,28 @@ def _listed(names: Any) -> list[Any]:
     return [names] if isinstance(names, str | os.PathLike | Learner | Response) else list(names or ())
 
 
+def _distinct(parts: Iterable[Any]) -> list[Any]:
+    """One file under two spellings of its path is one model."""
+    return list({(part.name, part.source.text if part.source else ""): part for part in parts}.values())
+
+
 def _responses(names: Responses) -> list[Response]:
-    return list(dict.fromkeys(map(find_response, _listed(names))))
+    return _distinct(map(find_response, _listed(names)))
 
 
-def _candidates(models: Sequence[Model], priors: Priors) -> list[Candidate]:
-    sections = read_priors(priors, models)
-    return [with_prior(model, sections) for model in models]
+def _candidates(models: Sequence[Model], priors: Priors, observed: Observed) -> list[Candidate]:
+    sections, defaults = read_priors(priors, models), scaled_priors(observed)
+    return [with_prior(model, sections, defaults) for model in models]
 
 
-def _models(observed: Observed, names: Learners, responses: Sequence[Response | None]) -> list[Model]:
-    return cross(observed.options, list(dict.fromkeys(map(find_learner, _listed(names)))), responses)
+def _models(observed: Observed, names: Learners | None, responses: Sequence[Response | None]) -> list[Model]:
+    outcome = observed.options.outcome
+    learners = map(find_learner, _listed(DEFAULT_MODELS[outcome] if names is None else names))
+    return cross(observed.options, [suited(learner, outcome) for learner in _distinct(learners)], responses)
+
+
+def _usual_response(observed: Observed) -> Response:
+    return find_response("choose_arm" if observed.options.chooses_arm else "bet")
 
 
 def observe(
@@ -72,14 +97,27 @@ def observe(
         raise InputError(
             "A choice is either an arm or a bet, so these responses cannot be compared. Drop one."
         )
-    table, arms, notes, warnings, checksums = read_trials(
-        source, reading, next(iter(kinds), None), simulating
+    read = read_trials(source, reading, next(iter(kinds), None), simulating)
+    options = Options(read.arms.number, read.arms.chosen, outcome=read.arms.outcome)
+    observed = Observed.of(
+        read.table,
+        options,
+        read.notes,
+        warnings=read.warnings,
+        checksums=read.checksums,
+        own=read.own,
+        roles=read.roles,
     )
-    return Observed.of(table, Options(arms, True in kinds), notes, warnings, checksums)
+    return replace(observed, notes=[*observed.notes, *scale_notes(observed)])
 
 
 def for_fitting(
-    data: Source, reading: Reading, learners: Learners, responses: Responses, priors: Priors, **given: Any
+    data: Source,
+    reading: Reading,
+    learners: Learners | None,
+    responses: Responses,
+    priors: Priors,
+    **given: Any,
 ) -> Study:
     """`given` holds fields of `StudySettings`, here and below."""
     settings, asked = validate(StudySettings, given), _responses(responses)
@@ -89,15 +127,19 @@ def for_fitting(
             f"--hierarchical needs at least {FEWEST_SUBJECTS} subjects, "
             f"and there are {len(observed.subjects)}."
         )
-    models = _models(observed, learners, asked or [find_response("bet") if observed.has_choices else None])
-    *candidates, yardstick = _candidates([*models, *_models(observed, "rw", [models[0].response])], priors)
+    models = _models(
+        observed, learners, asked or [_usual_response(observed) if observed.has_choices else None]
+    )
+    first = models[0].response
+    plain = first.base if first and first.needs_uncertainty else first
+    *candidates, yardstick = _candidates([*models, *_models(observed, "rw", [plain])], priors, observed)
     return Study(observed, candidates, settings, yardstick=yardstick if observed.has_choices else None)
 
 
 def for_simulating(
     source: Source | None,
     reading: Reading,
-    learners: Learners,
+    learners: Learners | None,
     responses: Responses,
     priors: Priors,
     population: Priors = None,
@@ -112,11 +154,12 @@ def for_simulating(
     if source is None:
         source = default_design(used[0].chooses_arm, settings.subjects, settings.seed)
     design = observe(source, reading, used if settings.feedback == "chosen" else asked, simulating=True)
-    models = _models(design, learners, used)
-    candidates = _candidates(models, priors)
-    return Study(
-        design, candidates, settings, candidates if population is None else _candidates(models, population)
-    )
+    if design.options.outcome == "category" and settings.feedback != "design":
+        raise InputError("A category is seen whatever is chosen, so --feedback does not apply. Drop it.")
+    models = _models(design, learners, asked or [_usual_response(design)])
+    candidates = _candidates(models, priors, design)
+    drawn = candidates if population is None else _candidates(models, population, design)
+    return Study(design, candidates, settings, drawn)
 
 
 def for_recovering(*arguments: Any, **given: Any) -> Study:

@@ -8,7 +8,7 @@ from pydantic import Field
 from ghbf.base import limits
 from ghbf.base.settings import Number, Section, Whole
 
-DEFAULT_MODELS = ("ghbf", "rw")
+DEFAULT_MODELS = {"binary": ("ghbf", "rw"), "category": ("ghbf", "rw"), "payoff": ("kalman", "rw")}
 Progress = Callable[[str], object]
 
 

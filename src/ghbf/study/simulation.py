@@ -14,12 +14,12 @@ from ghbf.inference.vetting import vet
 from ghbf.models.learner import Trial
 from ghbf.study.candidates import Candidate
 from ghbf.study.feedback import REACHES, hidden_chances, shown_by_choice
-from ghbf.study.observed import Observed
+from ghbf.study.observed import Observed, outcome_columns
 from ghbf.study.settings import StudySettings
 from ghbf.task.environment import Environment
 from ghbf.task.sampling import generate
 from ghbf.task.schedule import PAPER, Task
-from ghbf.task.tables import as_table, spread_out
+from ghbf.task.tables import as_table
 from ghbf.task.trials import Trials
 
 MOST_ROUNDS = 100
@@ -72,14 +72,18 @@ def build_world(observed: Observed, settings: StudySettings) -> World:
     shown, notes = shown_by_choice(design, settings.feedback, responds)
     outcomes = design.trials.outcomes
     if needed := (shown.any(axis=1) & np.isnan(outcomes[design.places])).sum():
-        chances, reach = hidden_chances(outcomes)
-        drawn = np.random.default_rng([settings.seed, 0]).random(outcomes.shape) < chances
+        payoffs, random = design.options.outcome == "payoff", np.random.default_rng([settings.seed, 0])
+        means, reach = hidden_chances(outcomes, payoffs)
+        if payoffs:
+            drawn = means + random.choice((outcomes - means)[~np.isnan(outcomes)], outcomes.shape)
+        else:
+            drawn = random.random(outcomes.shape) < means
         outcomes = np.where(np.isnan(outcomes), drawn, outcomes)
         near = "throughout its sequence" if reach == REACHES[-1] else f"within about {reach} trials"
         notes.append(
             f"Each agent sees what its own choice shows. The design lacks {needed:,} outcomes that it could "
-            f"meet, so each is drawn at the rate that its arm showed {near}. For exact ones, give a design "
-            "with every outcome, and --feedback chosen."
+            f"meet, so each is drawn around the mean that its arm showed {near}. For exact ones, give a "
+            "design with every outcome, and --feedback chosen."
         )
     shown, responds = design.padded(shown, False), design.padded(responds, False)
     return World(design, Environment(np.nan_to_num(outcomes), shown, responds, np.zeros(design.shape)), notes)
@@ -108,7 +112,10 @@ def simulate_subjects(world: World, candidate: Candidate, seed: int) -> Simulate
     trials = as_recorded(design.trials, trial)
     notes = [f"{model.name} broke down on {redrawn:,} draws, which were replaced."] if redrawn else []
     notes += vet(Likelihood(model, prior.layout, trials), prior, *design.labels)
-    outcomes = spread_out("outcome", trials.outcomes[design.places])
+    seen = trials.outcomes[design.places].T
+    outcomes = (
+        {} if "category" in design.table else dict(zip(outcome_columns(design.options), seen, strict=True))
+    )
     table = design.table.assign(**outcomes, choice=trials.choices[design.places] + design.options.codes[0])
     return Simulated(Observed(table, design.options), xi, notes)
 
@@ -128,4 +135,4 @@ def with_truth(simulated: Simulated, candidate: Candidate) -> pd.DataFrame:
     table = observed.table.assign(
         **{f"true_{name}": truth[:, place] for place, name in enumerate(layout.labels)}
     )
-    return table.astype(dict.fromkeys(table.filter(regex="^(outcome_|choice)"), "Int64"))
+    return table.astype(dict.fromkeys(table.filter(regex="^(outcome_|choice|category)"), "Int64"))

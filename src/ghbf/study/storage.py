@@ -37,7 +37,7 @@ def _write(content: Any, path: Path) -> None:
 def _given(study: Study) -> dict[str, Any]:
     priors = {"priors": study.candidates, "population": study.population}
     return (
-        {TRIALS: study.observed.table}
+        {TRIALS: study.observed.with_own(study.observed.table)}
         | {
             f"inputs/{name}.yaml": {c.name: c.prior.as_overrides() for c in some}
             for name, some in priors.items()

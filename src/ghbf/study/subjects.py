@@ -11,7 +11,13 @@ from ghbf.inference.group_prior import estimate_group_prior
 from ghbf.inference.importance import sample_evidence
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.priors import Prior
-from ghbf.inference.tables import belief_columns, breakdown_trials, fits_table, parameters_table
+from ghbf.inference.tables import (
+    belief_columns,
+    breakdown_trials,
+    fits_table,
+    parameters_table,
+    regressor_columns,
+)
 from ghbf.results.tables import FIT_COLUMNS, PARAMETER_COLUMNS
 from ghbf.study.candidates import Candidate
 from ghbf.study.observed import Observed
@@ -64,7 +70,8 @@ def subject_tables(
     )
     parameters["width_ratio"] = parameters["xi_sd"] / parameters["prior_sd"]
 
-    beliefs = belief_columns(model, trace, observed.trials.outcomes)
+    outcomes = observed.trials.outcomes
+    beliefs = belief_columns(model, trace, outcomes).join(regressor_columns(model, trace, outcomes))
     beliefs = beliefs.iloc[np.ravel_multi_index(observed.places, observed.shape)].reset_index(drop=True)
     unpriced = observed.table.filter(regex="^reward_").isna().any(axis=1)
     beliefs.loc[unpriced, beliefs.columns.str.startswith("choice_probability_")] = np.nan
