@@ -52,6 +52,9 @@ def check_form(model: Model) -> None:
         return
     arms, count, response = model.options.arms, model.options.count, model.response
     trials = Trials(np.zeros((1, 2, arms)), np.ones((1, 2)), np.ones((1, 2, count)), np.zeros((1, 2)))
+    trials = trials._replace(
+        design=np.zeros((1, 2, len(model.effects.terms))) if model.effects.terms else None
+    )
     if response and (response.start is None) != (response.update is None):
         raise refusal(response, "a memory needs both start and update.")
     with blaming(model.sources):

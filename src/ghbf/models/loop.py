@@ -1,6 +1,6 @@
 """The one loop over trials. Fitting gives it recorded choices, and simulation an environment.
 
-It alone deals with sequences, padding, missing values and breakdown, so a learner deals with none of them.
+It alone deals with sequences, padding, missing values, varying parameters and breakdown, so no learner does.
 """
 
 from functools import partial, reduce
@@ -17,6 +17,7 @@ from ghbf.models.contract import (
     uncertainty_of,
     utilities_of,
 )
+from ghbf.models.effects import on_trial, won
 from ghbf.models.learner import Offer, Prediction, Trial
 from ghbf.models.model import Model
 from ghbf.models.parameters import Values
@@ -87,12 +88,24 @@ def _log_choice(
     return jnp.stack([jnp.where(ahead, best - lead, best), jnp.where(ahead, best, best + lead)])
 
 
+def _varied(
+    model: Model, values: Values, design: jax.Array | None, outcome: Any = None
+) -> tuple[Values, Any]:
+    """The parameters on one trial, and the same as the learner arranges them."""
+    if design is not None:
+        values = on_trial(model.effects, model.parameters, values, design, outcome)
+    return values, model.learner.arrange(values) if model.learner.arrange else values
+
+
 def _step(
     model: Model, given_values: tuple, described: bool, carried: tuple, given: tuple
 ) -> tuple[tuple, tuple]:
     """One trial: predict, choose, see, update."""
-    (trial, by_arm, present, environment), learner, response = given, model.learner, model.response
+    (trial, by_arm, present, design, environment), learner, response = given, model.learner, model.response
     (values, arranged), (before, memory) = _counting_if(present, (given_values, carried))
+    fixed = values
+    if design is not None:
+        values, arranged = _varied(model, fixed, design)
     trial = trial._replace(outcomes=jnp.stack(by_arm[0]), seen=jnp.stack(by_arm[1]))
     arms, offer = model.options.arms, Offer(trial.interval, trial.rewards)
     belief, prediction = prediction_of(learner, arranged, before, offer, arms)
@@ -104,6 +117,8 @@ def _step(
         chosen = environment.responds * jax.nn.one_hot(choice, model.options.count, dtype=float)
         seen = environment.shown[choice].astype(float)
         trial = trial._replace(chosen=chosen, outcomes=seen * environment.outcomes, seen=seen)
+    if design is not None and any(term.with_won for term in model.effects.terms):
+        values, arranged = _varied(model, fixed, design, won(model.options, model.effects.par, *trial[1:]))
     belief, remembered = alike(learner, before, learner.update(arranged, belief, trial)), memory
     if response and response.update:
         remembered = alike(response, memory, response.update(values, memory, trial))
@@ -126,10 +141,13 @@ def _log_outcomes(model: Model, prediction: Prediction, trial: Trial) -> jax.Arr
     return jnp.log(jnp.where(counted == 1, chance, 1.0))
 
 
-def _score(model: Model, values: Values, prediction: Prediction, known: tuple, trial: Trial) -> tuple:
+def _score(
+    model: Model, values: Values, prediction: Prediction, known: tuple, trial: Trial, design: Any
+) -> tuple:
     """One trial's choice probabilities, log likelihood, and whether the response gave numbers."""
     counts = trial.seen.any() if model.fits_outcomes else trial.chosen.any()
     values, prediction, known = _counting_if(counts, (values, prediction, known))
+    values = values if design is None else on_trial(model.effects, model.parameters, values, design)
     log_choice = _log_choice(model, values, prediction.probability, trial.rewards, known)
     if model.fits_outcomes:
         terms = _log_outcomes(model, prediction, trial)
@@ -147,20 +165,24 @@ def _run_sequence(
     recorded = Trial(
         *(jnp.asarray(x, float) for x in (trials.intervals, trials.rewards, chosen, outcomes, seen))
     )
+    opening, arranged = _varied(model, values, None if trials.design is None else trials.design[0])
     first = (
-        model.learner.start(values, options.arms),
-        response.start(values, options.count) if response and response.start else None,
+        model.learner.start(opening, options.arms),
+        response.start(opening, options.count) if response and response.start else None,
     )
-    arranged = model.learner.arrange(values) if model.learner.arrange else values
     # With an array for each arm, XLA reads a batch of datasets' outcomes as one vector.
     by_arm = (list(recorded.outcomes.T), list(recorded.seen.T))
     # A gradient recomputes each step, which beats storing it.
     step = jax.checkpoint(partial(_step, model, (values, arranged), described), prevent_cse=False)
-    _, steps = jax.lax.scan(step, as_carried(first), (recorded, by_arm, trials.present, environment))
+    _, steps = jax.lax.scan(
+        step, as_carried(first), (recorded, by_arm, trials.present, trials.design, environment)
+    )
     prediction, known, trial, together, finite, own, posterior, states = steps
     trial = recorded if environment is None else trial
     # No later trial depends on a score, so all are computed at once.
-    choosing, terms, responded = jax.vmap(partial(_score, model, values))(prediction, known, trial)
+    choosing, terms, responded = jax.vmap(partial(_score, model, values))(
+        prediction, known, trial, trials.design
+    )
     terms = together if together is not None and model.fits_outcomes else terms
     if options.outcome == "payoff":
         probable = jnp.isfinite(prediction.probability).all(axis=1)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ghbf.models.effects import Coefficient, Effects
 from ghbf.models.learner import Learner, Source
 from ghbf.models.parameters import Parameter, declared
 from ghbf.models.response import Response
@@ -16,11 +17,15 @@ class Model:
     response: Response | None
     options: Options
     fits_outcomes: bool = False
+    effects: Effects = Effects()  # noqa: RUF009
+    """Those on parameters that it lacks are ignored."""
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
         own = declared(self.learner.parameters, self.options.arms)
-        return own + (declared(self.response.parameters, self.options.count) if self.response else ())
+        own += declared(self.response.parameters, self.options.count) if self.response else ()
+        names = [getattr(parameter, "name", None) for parameter in own]
+        return own + tuple(Coefficient(term.label) for term in self.effects.terms if term.parameter in names)
 
     @property
     def key(self) -> dict[str, str]:

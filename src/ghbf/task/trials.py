@@ -22,12 +22,14 @@ class Trials(NamedTuple):
     """(N, S, T): the option's index, from 0, or NaN if there was no choice."""
     present: NDArray | None = None
     """(N, S, T): False for the blank trials. None if there are none."""
+    design: NDArray | None = None
+    """(N, S, T, P): the terms that parameters vary with, if any do."""
 
     @classmethod
     def regular(cls, outcomes: NDArray, rewards: NDArray, choices: NDArray) -> "Trials":
         """One sequence a dataset, at intervals of 1. The arguments lack the axis S."""
         arrays = outcomes, np.ones(choices.shape), rewards, choices
-        return cls._make([*(np.asarray(array, dtype=float)[:, None] for array in arrays), None])
+        return cls._make([*(np.asarray(array, dtype=float)[:, None] for array in arrays), None, None])
 
     def take(self, datasets: NDArray) -> "Trials":
         return Trials._make(None if array is None else array[datasets] for array in self)
@@ -40,4 +42,5 @@ class Trials(NamedTuple):
             self.rewards,
             np.where(kept, self.choices, np.nan),
             np.broadcast_to(kept, self.choices.shape) & (True if self.present is None else self.present),
+            self.design,
         )
