@@ -10,7 +10,7 @@ from scipy.special import digamma, gammaln, logsumexp, softmax
 
 from ghbf import Parameter
 from ghbf.inference.fitting import fit
-from ghbf.inference.group_prior import estimate_group_prior
+from ghbf.inference.group_prior import estimate_group
 from ghbf.inference.importance import sample_evidence
 from ghbf.inference.prediction import average_models, predict
 from ghbf.inference.priors import build_prior
@@ -70,7 +70,7 @@ def test_models_are_summed_by_their_evidence():
 def test_em_finds_the_maximum_likelihood_of_a_one_way_random_effects_model():
     random = np.random.default_rng(4)
     rows = random.normal(random.normal(1.5, 0.4, (60, 1)), 0.5, (60, 4))
-    group, settled = estimate_group_prior(Normal(rows), fit(Normal(rows), PRIOR))
+    group, _, settled, _ = estimate_group(Normal(rows), fit(Normal(rows), PRIOR), np.zeros((len(rows), 0)))
     assert settled
     assert_allclose(
         [*group.mean, *group.variance], [rows.mean(), rows.mean(axis=1).var() - 0.25 / 4], atol=5e-4

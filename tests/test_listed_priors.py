@@ -10,7 +10,7 @@ from scipy.stats import norm
 import ghbf
 from ghbf.errors import InputError
 from ghbf.inference.fitting import fit
-from ghbf.inference.group_prior import estimate_group_prior
+from ghbf.inference.group_prior import estimate_group
 from ghbf.inference.importance import sample_evidence
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.prediction import predict
@@ -77,7 +77,7 @@ def test_pooling_finds_the_groups_weights_and_stores_them(people):
     table, trials = people
     prior = build_prior(MODEL.parameters, LISTED)
     likelihood = Likelihood(MODEL, prior.layout, trials)
-    group, settled = estimate_group_prior(likelihood, fit(likelihood, prior))
+    group, _, settled, _ = estimate_group(likelihood, fit(likelihood, prior), np.zeros((30, 0)))
     slow = (table.groupby("subject")["true_learning_rate"].first() == 0.1).mean()
     again = build_prior(MODEL.parameters, group.as_overrides())
     assert settled and set(table["true_learning_rate"]) == {0.1, 0.3}

@@ -7,6 +7,7 @@ import json
 import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ from ghbf.errors import InputError, suggest
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100
+_ROWS_AT_ONCE = 20_000
+"""As Python's lists, rows take ten times the memory that they do in a table."""
 
 
 def _content(path: Path) -> bytes:
@@ -118,19 +121,22 @@ def _delimited(path: Path, text: str, wanted: Collection[str]) -> Sheet:
     header = next(given := _rows(path, lines, above, delimiter))[1]
     while header and not header[-1]:
         header.pop()
-    rows, width = dict(given), len(header)
-    named = _has_row_names(rows, width, lines, delimiter)
-    for number, cells in list(rows.items()):
-        del cells[:named]
-        if any(cells) and (len(cells) < width or any(cells[width:])):
-            raise InputError(
-                f"{path}, row {number} has {len(cells)} cells, and the header (row {above + 1}) has {width}. "
-                "Correct or delete the row. Decimal commas need quotation marks, or ';' between cells."
-            )
-        if len(cells) < width != 1:
-            del rows[number]
-        cells[:] = (cells or [""])[:width]
-    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=header, dtype="str")
+    width, named, parts = len(header), None, []
+    while rows := dict(islice(given, _ROWS_AT_ONCE)):
+        named = _has_row_names(rows, width, lines, delimiter) if named is None else named
+        for number, cells in list(rows.items()):
+            del cells[:named]
+            if any(cells) and (len(cells) < width or any(cells[width:])):
+                raise InputError(
+                    f"{path}, row {number} has {len(cells)} cells, and the header (row {above + 1}) has "
+                    f"{width}. Correct or delete the row. Decimal commas need quotation marks, or ';' "
+                    "between cells."
+                )
+            if len(cells) < width != 1:
+                del rows[number]
+            cells[:] = (cells or [""])[:width]
+        parts.append(pd.DataFrame(list(rows.values()), index=list(rows), columns=header, dtype="str"))
+    table = pd.concat(parts) if parts else pd.DataFrame(columns=header, dtype="str")
     titles = sum(bool(title.strip(_DELIMITERS + " \r\n")) for title in lines[:above])
     return Sheet(str(path), path.stem, table, delimiter, titles)
 

@@ -73,6 +73,7 @@ class Likelihood:
         self.lanes = lanes or _best_lanes(model, layout, trials)
         self._on_device = jax.device_put(trials)
         self._held = np.full(len(layout.labels), np.nan)
+        self._offsets: NDArray | None = None
 
     def __len__(self) -> int:
         return len(self.trials.outcomes)
@@ -84,9 +85,15 @@ class Likelihood:
         other._held[places] = values
         return other
 
+    def shifted(self, offsets: NDArray | None) -> "Likelihood":
+        """The likelihood of ξ minus each dataset's offset (N, k), so that one prior can serve them all."""
+        other = copy(self)
+        other._offsets = offsets
+        return other
+
     def _map(self, function: Callable[..., Any], points: NDArray, datasets: NDArray) -> Any:
         whole = np.tile(self._held, (len(points), 1))
-        whole[:, np.isnan(self._held)] = points
+        whole[:, np.isnan(self._held)] = points if self._offsets is None else points + self._offsets[datasets]
         return in_lanes(
             lambda xi, rows: function(xi, _gather(self._on_device, rows)), self.lanes, whole, datasets
         )
