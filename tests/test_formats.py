@@ -46,3 +46,12 @@ def test_stored_trials_and_priors_are_read(stored):
     inputs = stored / "fit" / "inputs"
     trials = ghbf.simulate(inputs / "trials.csv", model="rw", subjects=2, priors=inputs / "priors.yaml")
     assert trials.groupby("subject").size().tolist() == [255, 255]
+
+
+def test_a_stored_study_loads(stored):
+    fitted, recovered = ghbf.load(stored / "fit"), ghbf.load(stored / "recover")
+    assert list(fitted.fits["status"].unique()) == ["ok"] and fitted.population.empty
+    assert fitted.notes[0].startswith("Subjects: ") and "learning_rate" in fitted.priors["rw/bet"]
+    assert "learning_rate" in set(recovered.recovery["parameter"])
+    with pytest.raises(ghbf.InputError, match="not a study"):
+        ghbf.load(stored / "run")

@@ -26,7 +26,7 @@ def trials():
 def test_the_public_interface():
     assert ghbf.__all__ == [
         *("FitResult", "InputError", "Learner", "Parameter", "RecoveryResult", "Response"),
-        *("fit", "recover", "simulate"),
+        *("fit", "load", "recover", "simulate"),
     ]
     assert all(getattr(ghbf, name) for name in ghbf.__all__)
 

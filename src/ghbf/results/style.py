@@ -98,6 +98,13 @@ def as_png(figure: Figure, dpi: int) -> bytes:
     return buffer.getvalue()
 
 
+def as_pdf(figure: Figure) -> bytes:
+    """Of a figure that has been drawn once, with no date in it. Its layout is most of the work, and stays."""
+    figure.set_layout_engine(None)
+    figure.savefig(buffer := io.BytesIO(), format="pdf", dpi=300, metadata={"CreationDate": None})
+    return buffer.getvalue()
+
+
 def save(figure: Figure, stem: str | Path | None) -> None:
     """Show it, in a notebook. Given a `stem`, write `stem`.png and `stem`.pdf, with no date in them."""
     picture = as_png(figure, 200)
@@ -108,5 +115,4 @@ def save(figure: Figure, stem: str | Path | None) -> None:
     if stem is not None:
         Path(stem).parent.mkdir(parents=True, exist_ok=True)
         Path(f"{stem}.png").write_bytes(picture)
-        figure.set_layout_engine(None)  # It is laid out already, and that is most of the work of drawing.
-        figure.savefig(f"{stem}.pdf", dpi=300, metadata={"CreationDate": None})
+        Path(f"{stem}.pdf").write_bytes(as_pdf(figure))

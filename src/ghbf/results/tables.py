@@ -30,6 +30,8 @@ _TEXT = (
     "model_2",
     "fold_left_out",
     "title",
+    "term",
+    "predictor",
 )
 
 
@@ -57,7 +59,9 @@ def read_table(path: Path | str) -> pd.DataFrame:
         keep_default_na=False,
         na_values=[""],
     )
-    return table.assign(**{name: table[name].str.removeprefix("'") for name in _TEXT if name in table})
+    return table.assign(
+        **{name: column.str.removeprefix("'") for name, column in table.select_dtypes("str").items()}
+    )
 
 
 def model_names(table: pd.DataFrame) -> pd.Series:

@@ -1,26 +1,31 @@
-"""A whole study: every model fitted to every subject, checked, compared and put to prediction."""
+"""A whole study: its units of work, and then the stage that combines them into tables and warnings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
+from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ghbf.base.status import MEANING, OK
-from ghbf.errors import listed
+from ghbf.errors import InputError, listed
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.vetting import vet
-from ghbf.results.tables import model_names
-from ghbf.study import checks
+from ghbf.results.tables import FIT_COLUMNS, PARAMETER_COLUMNS, model_names
+from ghbf.study import checks, pooling, predictive
+from ghbf.study.beliefs import beliefs_table
 from ghbf.study.group import group_table, twin_warnings, twins
 from ghbf.study.held_out import held_out_table
-from ghbf.study.observed import Observed
+from ghbf.study.kept import Kept, Part
+from ghbf.study.plan import CODING, POOLS, Plan, on_threads
+from ghbf.study.posterior import as_tree
 from ghbf.study.request import Study
 from ghbf.study.results import FitResult
-from ghbf.study.settings import Progress, StudySettings
-from ghbf.study.subjects import Fitted, fit_from_starts, fit_subjects, subject_tables
+from ghbf.study.settings import Progress
+from ghbf.study.subjects import PRIOR_SCALES, prior_of
 
-PRIOR_SCALES = {"prior_halved": 0.5, "prior_doubled": 2.0}
 FEWEST_EFFECTIVE_DRAWS = 20
 
 
@@ -31,20 +36,6 @@ def _sampled_evidence(diagnostics: pd.DataFrame) -> NDArray:
         .where(diagnostics["effective_draws"] >= FEWEST_EFFECTIVE_DRAWS)
         .to_numpy()
     )
-
-
-def _evidences(fitted: Fitted, diagnostics: pd.DataFrame, settings: StudySettings) -> dict[str, NDArray]:
-    """One model's log evidences (N): as fitted, and under each variation."""
-    likelihood, fits, _ = fitted
-    return {
-        "as_fitted": fits.log_evidence,
-        **{
-            name: fit_from_starts(likelihood, fits.prior.widened(factor), settings).log_evidence
-            for name, factor in PRIOR_SCALES.items()
-        },
-        "sampled_evidence": _sampled_evidence(diagnostics),
-        "failures_lose": np.where(fits.ok, fits.log_evidence, -np.inf),
-    }
 
 
 def _result_warnings(diagnostics: pd.DataFrame, sensitivity: pd.DataFrame) -> Iterator[str]:
@@ -70,64 +61,162 @@ def _result_warnings(diagnostics: pd.DataFrame, sensitivity: pd.DataFrame) -> It
             )
 
 
-def _with_own_columns(beliefs: pd.DataFrame, observed: Observed) -> pd.DataFrame:
-    """Each model's rows are the trials, in order."""
-    rows = len(observed.table)
-    parts = (
-        beliefs.iloc[start : start + rows].reset_index(drop=True) for start in range(0, len(beliefs), rows)
-    )
-    return pd.concat(map(observed.with_own, parts), ignore_index=True)
+def _vetted(study: Study) -> Iterator[str]:
+    """Try users' own models before any fit, and refuse a term that cannot change a model's likelihood."""
+    observed = study.observed
+    for model, prior in study.candidates:
+        if not (model.sources or model.effects.terms):
+            continue
+        likelihood, count = Likelihood(model, prior.layout, observed.trials), len(observed.subjects)
+        yield from vet(likelihood, prior, *observed.labels)
+        points = prior.mean + 0.1 * prior.sd * np.random.default_rng(0).standard_normal(
+            (count, len(prior.mean))
+        )
+        value, gradient = likelihood.value_and_gradient(points, np.arange(count))
+        idle = np.isfinite(value).any() & (gradient == 0).all(axis=0) & prior.gaussian
+        for term in model.effects.terms:
+            if term.label in np.array(prior.layout.labels)[idle]:
+                raise InputError(
+                    f"--vary: the term '{term.name}' of {term.parameter} can change nothing in "
+                    f"{model.name}, as when a parameter acts before 'won' is known, or is fixed at an end "
+                    "of its range. Drop it."
+                )
 
 
-def run_study(study: Study, progress: Progress) -> FitResult:
-    observed, candidates, settings, _, yardstick = study
-    warnings = [*observed.warnings, *checks.scale_warnings(observed, candidates)]
-    for model, prior in candidates:
-        if model.sources:
-            warnings += vet(Likelihood(model, prior.layout, observed.trials), prior, *observed.labels)
-    if yardstick:
-        progress("Checking the coding")
-        warnings += checks.coding_warnings(observed, yardstick, settings)
-
-    parts, evidences, priors, unsettled = [], [], {}, []
-    for number, candidate in enumerate(candidates, start=1):
-        progress(f"Fitting {candidate.name} ({number} of {len(candidates)})")
-        fitted = fit_subjects(candidate, observed.trials, settings)
-        parts.append(subject_tables(candidate, fitted, observed, settings))
-        evidences.append(_evidences(fitted, parts[-1]["diagnostics"], settings))
-        priors[candidate.name] = fitted.fits.prior.as_overrides()
-        warnings += checks.group_prior_warnings(candidate, fitted.fits.prior)
-        unsettled += [] if fitted.settled else [candidate.name]
-    if settings.held_out:
-        progress("Predicting the later trials")
-    predictions, unsettled_earlier = held_out_table(candidates, observed, settings)
-
-    tables = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
-    tables["beliefs"] = _with_own_columns(tables["beliefs"], observed)
-    alike = twins(np.column_stack([one["as_fitted"] for one in evidences]))
-    warnings += twin_warnings(candidates, alike)
-    rankings = {
-        name: group_table(candidates, np.column_stack([one[name] for one in evidences]), alike)
-        for name in evidences[0]
+def _rankings(study: Study, fits: list[pd.DataFrame]) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """The group's table as fitted, and under each variation, with warnings."""
+    variations: dict[str, Callable[[pd.DataFrame], NDArray]] = {
+        "as_fitted": lambda table: table["log_evidence"],
+        **{name: itemgetter(name) for name in PRIOR_SCALES},
+        "sampled_evidence": _sampled_evidence,
+        "failures_lose": lambda table: table["log_evidence"].fillna(-np.inf),
     }
+    evidences = {name: np.column_stack(list(map(of, fits))) for name, of in variations.items()}
+    alike = twins(evidences["as_fitted"])
+    rankings = {name: group_table(study.candidates, one, alike) for name, one in evidences.items()}
+    return rankings, twin_warnings(study.candidates, alike)
+
+
+def _stacked(lists: pd.Series) -> NDArray:
+    return np.array(list(lists), dtype=float).reshape(len(lists), -1)
+
+
+def _checked(
+    study: Study, checker: predictive.Checker, index: int, fits: pd.DataFrame, pooled: Part | None
+) -> pd.DataFrame | None:
+    """Draws are the sampler's, or else from the Laplace posteriors of the fits that are `ok`."""
+    candidate, ok = study.candidates[index], fits[fits["status"] == OK]
+    if pooled and "xi" in pooled:
+        draws = pooled["xi"].reshape(-1, *pooled["xi"].shape[2:])
+        return checker.table(
+            candidate, np.arange(len(fits)), lambda random: draws[random.integers(len(draws))]
+        )
+    if ok.empty:
+        return None
+    modes, free = _stacked(ok["mode"]), candidate.prior.gaussian
+    covariances = _stacked(ok["covariance"]).reshape(len(ok), len(free), len(free))
+    factors = np.linalg.cholesky(covariances[:, free][:, :, free])
+
+    def draw(random: np.random.Generator) -> NDArray:
+        xi = modes.copy()
+        xi[:, free] += np.einsum("nij,nj->ni", factors, random.standard_normal(factors.shape[:2]))
+        return xi
+
+    return checker.table(candidate, ok.index.to_numpy(), draw)
+
+
+def _pooling_warnings(plan: Plan) -> tuple[list[str], list[str]]:
+    """Those that must come first, of samples that cannot be trusted, and the others."""
+    first, others, study = list[str](), list[str](), plan.study
+    for (index, candidate), which in product(enumerate(study.candidates), POOLS):
+        if pooled := plan.pooled(index, which):
+            name = candidate.name + " on the earlier trials" * (which != POOLS[0])
+            if "xi" in pooled:
+                first += checks.sampling_warnings(name, pooled, study.observed.subjects)
+            elif which == POOLS[0]:
+                others += checks.group_prior_warnings(candidate, prior_of(candidate, pooled))
+                others += checks.laplace_warnings(name, pooled)
+            others += (
+                [] if pooled["settled"] else [f"EM did not converge for {name}: its last prior was used."]
+            )
+    return first, others
+
+
+def _joined(tables: Iterable[pd.DataFrame | None], columns: Sequence[str]) -> pd.DataFrame:
+    present = [table for table in tables if table is not None]
+    return pd.concat(present, ignore_index=True) if present else pd.DataFrame(columns=columns)
+
+
+def combine(plan: Plan, warnings: list[str], progress: Progress) -> FitResult:
+    """`warnings` are those from before the fits."""
+    study, observed, settings = plan.study, plan.study.observed, plan.study.settings
+    indices = range(len(study.candidates))
+    each, pools = [plan.gathered(n, "fits") for n in indices], [plan.pooled(n, POOLS[0]) for n in indices]
+    fits, parameters = _joined(each, ()), _joined((plan.gathered(n, "parameters") for n in indices), ())
+    diagnostics = fits.drop(
+        columns=["update", "n_free", "log_joint", "bic", *PRIOR_SCALES, "mode", "covariance"]
+    )
+    rankings, coinciding = _rankings(study, each)
     sensitivity = pd.concat(rankings, names=["variation"]).reset_index("variation").reset_index(drop=True)
-    warnings += checks.chance_warnings(observed, tables["diagnostics"])
-    warnings += _result_warnings(tables["diagnostics"], sensitivity)
-    warnings += [
-        f"EM did not converge for {name}: its last prior was used." for name in unsettled + unsettled_earlier
-    ]
-    notes = list(observed.notes)
-    if not observed.has_choices:
+
+    notes, simulated = list(observed.notes), []
+    if observed.has_choices:
+        progress("Simulating each model's choices")
+        checker = predictive.Checker(observed, settings.seed)
+        simulated = on_threads(
+            lambda n: _checked(study, checker, n, each[n], pools[n]), indices, settings.threads
+        )
+        del checker
+    else:
         notes.append(
             "There is no choice column, so the outcomes themselves are fitted. See --column choice=NAME."
         )
+    beliefs = _joined(
+        (
+            beliefs_table(c, observed, _stacked(t["mode"]), t["status"])
+            for c, t in zip(study.candidates, each, strict=True)
+        ),
+        (),
+    )
+
+    untrusted, of_pools = _pooling_warnings(plan)
+    if study.yardstick:
+        warnings += checks.coding_warnings(observed, plan.gathered(CODING, "evidences"))
+    warnings += [*of_pools, *coinciding, *checks.chance_warnings(observed, diagnostics)]
     return FitResult(
-        **tables,
+        fits=fits[["subject", *FIT_COLUMNS, "bic"]],
+        parameters=parameters[["subject", *PARAMETER_COLUMNS]],
+        widths=parameters.drop(columns=["estimate", "lower", "upper"]),
+        diagnostics=diagnostics,
+        beliefs=observed.with_own(beliefs),
         group=rankings["as_fitted"],
         sensitivity=sensitivity,
-        predictions=predictions,
-        priors=priors,
+        predictions=held_out_table([plan.gathered(n, "predictions") for n in indices if settings.held_out]),
+        population=_joined((pooled and pooled["population"] for pooled in pools), pooling.COLUMNS),
+        checks=_joined(simulated, predictive.COLUMNS),
+        posterior={
+            c.name: as_tree(study, c, p)
+            for c, p in zip(study.candidates, pools, strict=True)
+            if p and "xi" in p
+        },
+        priors={c.name: prior_of(c, p).as_overrides() for c, p in zip(study.candidates, pools, strict=True)},
         notes=tuple(notes),
-        warnings=tuple(warnings),
+        warnings=(*untrusted, *warnings, *_result_warnings(diagnostics, sensitivity)),
         _study=study,
+        _plan=plan,
     )
+
+
+def run_study(
+    study: Study,
+    progress: Progress,
+    root: Path | None = None,
+    elsewhere: Callable[[Plan], object] | None = None,
+) -> FitResult:
+    """With the `root` of a results folder, work is kept there as it is done. `elsewhere` may do it first."""
+    observed, plan = study.observed, Plan(study, Kept(root))
+    warnings = [*observed.warnings, *checks.scale_warnings(observed, study.candidates), *_vetted(study)]
+    if elsewhere:
+        elsewhere(plan)
+    plan.complete(progress)
+    return combine(plan, warnings, progress)

@@ -1,13 +1,17 @@
 """The public functions. Each does what the command of its name does."""
 
+import os
 import warnings
 from collections.abc import Iterable
+from pathlib import Path
 
 import pandas as pd
 
+from ghbf.data.covariates import CovariateSource
 from ghbf.data.trials import Source
 from ghbf.models.catalogue import LearnerName, ResponseName
 from ghbf.numerics.devices import on_device
+from ghbf.results.folder import Folder
 from ghbf.study.analysis import run_study
 from ghbf.study.candidates import Priors
 from ghbf.study.recovery import run_recovery
@@ -25,6 +29,7 @@ from ghbf.study.request import (
 from ghbf.study.results import FitResult, RecoveryResult
 from ghbf.study.settings import DEFAULTS, Progress
 from ghbf.study.simulation import build_world, simulate_subjects, with_truth
+from ghbf.study.storage import make_room
 
 
 def _warn(messages: Iterable[str]) -> None:
@@ -50,11 +55,18 @@ def fit(
     sheet: str | None = None,
     encoding: str | None = None,
     priors: Priors = None,
+    vary: Names = None,
     hierarchical: bool = False,
+    covariates: CovariateSource | None = None,
+    method: str = DEFAULTS.method,
+    chains: int = DEFAULTS.chains,
+    samples: int = DEFAULTS.samples,
     held_out: float = DEFAULTS.held_out,
     starts: int = DEFAULTS.starts,
     draws: int = DEFAULTS.draws,
     seed: int = DEFAULTS.seed,
+    cores: int | None = None,
+    out: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> FitResult:
     """Fit every learner in `models`, with every response, to each subject of a DataFrame or of files.
@@ -64,6 +76,8 @@ def fit(
     {"choice": {-1: 0}}. `reset_on` and `where` take one text or several, as "phase!=practice".
     `priors` is a mapping or a YAML file. `held_out` is the share of later trials to
     predict, from fits of their own. `progress` is called with a line of text at each step: try `print`.
+    `vary` takes formulas, as "learning_rate ~ block * won", and `covariates` a table or a file. With `out`
+    the result is saved there, and the fits that are already there are kept.
     Bad input raises InputError, and a fit that fails has a `status`.
     """
     reading = as_reading(
@@ -75,13 +89,25 @@ def fit(
         models,
         responses,
         priors,
+        covariates,
+        vary=vary,
         hierarchical=hierarchical,
+        method=method,
+        chains=chains,
+        samples=samples,
+        cores=cores,
         held_out=held_out,
         starts=starts,
         draws=draws,
         seed=seed,
     )
-    result = run_study(study, progress or _quietly)
+    if out is None:
+        result = run_study(study, progress or _quietly)
+    else:
+        with Folder(Path(out)).claimed("fit") as folder, folder.writing():
+            _warn(filter(None, [make_room(folder, study)]))
+            result = run_study(study, progress or _quietly, folder.root)
+            result._store(folder)
     _warn(result.warnings)
     return result
 
@@ -101,6 +127,7 @@ def simulate(
     sheet: str | None = None,
     encoding: str | None = None,
     priors: Priors = None,
+    vary: Names = None,
     feedback: str = DEFAULTS.feedback,
     seed: int = DEFAULTS.seed,
 ) -> pd.DataFrame:
@@ -114,7 +141,7 @@ def simulate(
         columns, recode, reset_on, where, name_pattern=name_pattern, sheet=sheet, encoding=encoding
     )
     observed, (candidate,), settings, *_ = for_simulating(
-        design, reading, [model], response, priors, subjects=subjects, seed=seed, feedback=feedback
+        design, reading, [model], response, priors, subjects=subjects, seed=seed, feedback=feedback, vary=vary
     )
     world = build_world(observed, settings)
     simulated = simulate_subjects(world, candidate, settings.seed)
@@ -138,9 +165,11 @@ def recover(
     encoding: str | None = None,
     priors: Priors = None,
     population: Priors = None,
+    vary: Names = None,
     feedback: str = DEFAULTS.feedback,
     starts: int = DEFAULTS.starts,
     seed: int = DEFAULTS.seed,
+    cores: int | None = None,
     progress: Progress | None = None,
 ) -> RecoveryResult:
     """Simulate `subjects` from each model on a design, fit every model to them, and compare with the truth.
@@ -161,6 +190,8 @@ def recover(
         starts=starts,
         seed=seed,
         feedback=feedback,
+        vary=vary,
+        cores=cores,
     )
     result = run_recovery(study, progress or _quietly)
     _warn(result.warnings)

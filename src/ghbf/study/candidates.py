@@ -11,6 +11,7 @@ from ghbf.inference.form import check_form
 from ghbf.inference.priors import Overrides, Prior, build_prior
 from ghbf.models.add_ons import ADD_ONS, with_add_ons
 from ghbf.models.catalogue import built_in, find_learner, find_response, split_add_ons
+from ghbf.models.effects import Coefficient, Effects
 from ghbf.models.learner import Learner
 from ghbf.models.model import Model
 from ghbf.models.parameters import Parameter, declared
@@ -30,12 +31,37 @@ class Candidate(NamedTuple):
         return self.model.name
 
 
-def cross(options: Options, learners: Sequence[Learner], responses: Sequence[Response | None]) -> list[Model]:
+def check_effects(models: Sequence[Model]) -> None:
+    names = list(
+        dict.fromkeys(p.name for m in models for p in m.parameters if not isinstance(p, Coefficient))
+    )
+    for term in models[0].effects.terms:
+        if term.parameter not in names:
+            raise InputError(
+                f"--vary: no model has a parameter '{term.parameter}'. {suggest(term.parameter, names)}"
+            )
+        for model in models if term.with_won else ():
+            response = model.response and (model.response.base or model.response)
+            learning = [*declared(model.learner.parameters, model.options.arms)]
+            learning += (
+                declared(response.parameters, model.options.count) if response and response.update else ()
+            )
+            own = {parameter.name for parameter in model.parameters}
+            if term.parameter in own - {"trace_rate", *(parameter.name for parameter in learning)}:
+                raise InputError(
+                    f"--vary: {term.parameter} acts on the choice, which comes before 'won' is known. Drop "
+                    "that term."
+                )
+
+
+def cross(
+    options: Options, effects: Effects, learners: Sequence[Learner], responses: Sequence[Response | None]
+) -> list[Model]:
     """A response of None fits the outcomes themselves."""
     if not learners:
         raise InputError("Name at least one model.")
     kinds = [(base, frozenset(more)) for base, more in (split_add_ons(r.name) for r in responses if r)]
-    models = [Model(one, other, options, other is None) for one in learners for other in responses]
+    models = [Model(one, other, options, other is None, effects) for one in learners for other in responses]
     sources = {
         (source.file.lower(), source.text): source.place for model in models for source in model.sources
     }
@@ -62,14 +88,18 @@ def _declared(section: str, models: Sequence[Model]) -> tuple[Parameter, ...]:
         more = add_ons or [name for name in otherwise if name not in own]
         return declared(with_add_ons(response, more).parameters, options.count)
 
+    def with_terms(own: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
+        names = [parameter.name for parameter in own]
+        return own + tuple(Coefficient(t.label) for t in models[0].effects.terms if t.parameter in names)
+
     if first in [*learners, *built_in("learner")]:
         learner = learners.get(first) or find_learner(first).forms.get(options.outcome) or find_learner(first)
         own = declared(learner.parameters, options.arms)
-        return own + (of_response(second, ()) if crossed and second != "outcomes" else ())
+        return with_terms(own + (of_response(second, ()) if crossed and second != "outcomes" else ()))
     known = list(dict.fromkeys([*built_in("learner"), *learners, *built_in("response"), *responses]))
     if crossed or split_add_ons(first)[0] not in known:
         raise InputError(f"no learner or response has this name. {suggest(first, known)}")
-    return of_response(first, ADD_ONS)
+    return with_terms(of_response(first, ADD_ONS))
 
 
 def read_priors(priors: Priors, models: Sequence[Model]) -> dict[str, Overrides]:

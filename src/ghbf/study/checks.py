@@ -1,6 +1,7 @@
 """Signs that trials were coded or scaled in another way than the models assume."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,13 @@ from ghbf.study.observed import Observed
 from ghbf.study.scale import BINARY_SD, payoff_scale
 from ghbf.study.settings import StudySettings
 from ghbf.study.subjects import fit_from_starts
+from ghbf.task.trials import Trials
 
 SMALLEST_GAIN = 0.01
 """A recoding to which the model is blind changes the summed log evidence by far less than this."""
-CLEAR_GAIN = 5.0
+CLEAR_GAIN = 10.0
+"""Real people, rightly coded, can gain 5 or more from a recoding."""
+UNTRUSTED = "Do not trust the samples"
 CHOSEN = "the outcome taken as that of the chosen option, and not as the event bet on"
 
 
@@ -49,9 +53,9 @@ def scale_warnings(observed: Observed, candidates: Sequence[Candidate]) -> Itera
                 return
 
 
-def _mistakes(observed: Observed) -> dict[str, tuple[dict[str, NDArray], str]]:
+def _mistakes(observed: Observed, trials: Trials) -> dict[str, tuple[dict[str, NDArray], str]]:
     """The usual ones: by their words, how the trials would be without each, and its cure."""
-    trials, options, roles = observed.trials, observed.options, observed.roles
+    options, roles = observed.options, observed.roles
     check = "Check which column, and which code, belongs to which option."
     role = next((role for role in ("outcome", "outcome_1") if role in roles), "")
     cure = (
@@ -76,15 +80,30 @@ def _mistakes(observed: Observed) -> dict[str, tuple[dict[str, NDArray], str]]:
     return result
 
 
-def coding_warnings(observed: Observed, rw: Candidate, settings: StudySettings) -> Iterator[str]:
-    """Fit Rescorla–Wagner to the trials as read, and as they would be without the usual mistakes."""
-    mistakes = _mistakes(observed)
-    as_read, *others = (
-        fit_from_starts(
-            Likelihood(rw.model, rw.prior.layout, observed.trials._replace(**change)), rw.prior, settings
+def coding_shard(
+    observed: Observed, rw: Candidate, settings: StudySettings, subjects: NDArray
+) -> pd.DataFrame:
+    """Rescorla–Wagner's log evidence on these subjects' trials: as read, and without each usual mistake."""
+    trials = observed.trials._replace(design=None).take(subjects)
+    changes = {"as_read": dict[str, NDArray]()} | {
+        words: change for words, (change, _) in _mistakes(observed, trials).items()
+    }
+    evidences = {
+        words: fit_from_starts(
+            Likelihood(rw.model, rw.prior.layout, trials._replace(**change)), rw.prior, settings
         ).log_evidence
-        for change in ({}, *(change for change, _ in mistakes.values()))
-    )
+        for words, change in changes.items()
+    }
+    return pd.DataFrame({"subject": observed.subjects[subjects]} | evidences)
+
+
+def coding_warnings(observed: Observed, evidences: pd.DataFrame) -> Iterator[str]:
+    """From every subject's row of `coding_shard`. A mistake that could not change a shard is blank."""
+    mistakes, as_read = _mistakes(observed, observed.trials), evidences["as_read"].to_numpy()
+    others = [
+        column.fillna(evidences["as_read"]).to_numpy()
+        for _, column in evidences.reindex(columns=list(mistakes)).items()
+    ]
     # One mistake makes others look like improvements too, so only the likelier are named.
     least = max([SMALLEST_GAIN, *(np.nansum(evidence - as_read) / 2 for evidence in others)])
     for (words, (_, cure)), evidence in zip(mistakes.items(), others, strict=True):
@@ -93,7 +112,7 @@ def coding_warnings(observed: Observed, rw: Candidate, settings: StudySettings) 
         likeliest = evidence >= np.fmax.reduce(others) - SMALLEST_GAIN
         clear = (evidence - np.fmax(as_read, chance) > CLEAR_GAIN) & likeliest
         who = f" It is clear for {listed(list(observed.subjects[clear]))}." * bool(clear.any())
-        if (gain := np.nansum(evidence - as_read)) > max(least, CLEAR_GAIN * (words == CHOSEN)):
+        if (gain := np.nansum(evidence - as_read)) > max(least, CLEAR_GAIN / 2 * (words == CHOSEN)):
             yield f"Rescorla–Wagner's summed log evidence improves by {gain:.1f} with {words}.{who} {cure}"
         elif clear.any():
             yield (
@@ -131,3 +150,49 @@ def chance_warnings(observed: Observed, diagnostics: pd.DataFrame) -> Iterator[s
         varied = observed.table.groupby("subject", sort=False)["choice"].nunique()
         if constant := list(varied.index[varied == 1]):
             yield f"The choice never varies for {listed(constant)}. Check its codes."
+
+
+def sampling_warnings(name: str, pooled: Mapping[str, Any], subjects: NDArray) -> Iterator[str]:
+    """What is wrong with a run of MCMC, and what to try. The bounds are Vehtari et al.'s (2021)."""
+    table, faults, cures = pooled["population"], [], []
+    diverging, fewest = int(pooled["diverging"].sum()), 100 * len(pooled["diverging"])
+    if not (table["r_hat"] < 1.01).all():
+        worst = table.loc[table["r_hat"].fillna(np.inf).idxmax()]
+        faults.append(
+            f"R-hat is {worst['r_hat']:.3f} for the {worst['predictor']} of {worst['parameter']}, "
+            f"{worst['term']}"
+        )
+    if (stuck := ~(pooled["subject_r_hat"] < 1.05)).any():
+        faults.append(f"the chains disagree about {listed(list(subjects[stuck]))}")
+    if not (table["ess"] >= fewest).all():
+        faults.append(f"as few as {table['ess'].min():.0f} draws are effective, where {fewest} are needed")
+    cures += ["Raise --samples."] * bool(faults)
+    if diverging:
+        faults.append(f"{diverging:,} of {pooled['diverging'].size:,} transitions diverged")
+    if pooled["at_most_depth"] > pooled["diverging"].size / 100:
+        faults.append(f"{pooled['at_most_depth']:,} trajectories were cut short")
+    if faults:
+        cures.append(
+            "If it persists, narrow the priors, drop a term, or fix a parameter that 'ghbf recover' cannot "
+            "identify."
+        )
+        yield f"{UNTRUSTED} of {name}: {'; '.join(faults)}. {' '.join(cures)}"
+
+
+def laplace_warnings(name: str, pooled: Mapping[str, Any]) -> Iterator[str]:
+    """Where subjects' posteriors have several modes, EM's answer depends on where it starts."""
+    table, other = pooled["population"], pooled.get("from_other_starts", pooled["population"])
+    means = table["predictor"] != "sd"
+    if len(table) and table["sd"][means].isna().all():
+        yield (
+            f"Laplace-EM gives no intervals for {name}: its likelihood is not curved there. Use --method "
+            "mcmc."
+        )
+    if (gaps := ((table["estimate"] - other["estimate"]).abs() / table["sd"])[means].fillna(0)).max() > 1:
+        row, rival = table.loc[gaps.idxmax()], other.loc[gaps.idxmax(), "estimate"]
+        what = "mean" if row["predictor"] == "mean" else f"slope on {row['predictor']}"
+        yield (
+            f"Laplace-EM has more than one answer for {name}. From other starts, the {what} of "
+            f"{row['parameter']} ({row['term']}) is {rival:.2f}, not {row['estimate']:.2f}. Use --method "
+            "mcmc."
+        )

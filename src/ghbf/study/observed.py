@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from ghbf.base import limits
 from ghbf.data.own_columns import beside
 from ghbf.errors import InputError
+from ghbf.models.effects import Effects
+from ghbf.models.learner import Trial
 from ghbf.task.options import Options
 from ghbf.task.trials import Trials
 
@@ -42,6 +44,11 @@ class Observed:
     """The user's own columns, for the same rows, under their own names."""
     roles: Mapping[str, str] = field(default_factory=dict)
     """Each role's column in the user's files."""
+    effects: Effects = Effects()  # noqa: RUF009
+    design: NDArray | None = None
+    """(rows, P): the effects' terms."""
+    conditions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The columns that those were made from."""
 
     @classmethod
     def of(
@@ -102,7 +109,7 @@ class Observed:
         sequence = names.groupby(subject).transform(lambda own: pd.factorize(own)[0]).to_numpy(int)
         return subject, sequence, names.groupby([subject, sequence]).cumcount().to_numpy()
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, ...]:
         return tuple(int(index.max()) + 1 for index in self.places)
 
@@ -112,7 +119,7 @@ class Observed:
         array[self.places] = np.asarray(values)
         return array
 
-    @property
+    @cached_property
     def labels(self) -> tuple[list[str], NDArray]:
         """How messages name each subject (N) and each trial (N, S, T), a blank one as ∞."""
         return [f"subject {name}" for name in self.subjects], self.padded(self.table["trial"], np.inf)
@@ -126,15 +133,12 @@ class Observed:
         return np.where(np.isnan(given), np.nan, given == np.arange(1, self.options.arms + 1))
 
     def with_own(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table with a row a trial, and after it the user's columns, but for a `trial` equal to ours."""
-        own = self.own.drop(
-            columns=[
-                name
-                for name in self.own
-                if name == "trial" and self.own[name].eq(self.table["trial"]).fillna(False).all()
-            ]
-        )
-        return pd.concat([table, beside(own, table.columns)], axis=1) if len(own.columns) else table
+        """A table that holds the trials once or more, then the user's columns but a `trial` like ours."""
+        same = "trial" in self.own and self.own["trial"].eq(self.table["trial"]).fillna(False).all()
+        if (own := self.own.drop(columns=["trial"] * bool(same))).columns.empty:
+            return table
+        repeated = pd.concat([beside(own, table.columns)] * (len(table) // len(own)), ignore_index=True)
+        return pd.concat([table, repeated], axis=1)
 
     @cached_property
     def trials(self) -> Trials:
@@ -147,11 +151,23 @@ class Observed:
             self.padded(table.reindex(columns=[f"reward_{code}" for code in codes]).fillna(0.0), 0.0),
             self.padded(given["choice"] - codes[0], np.nan),
             None if len(table) == np.prod(self.shape) else self.padded(table["trial"] > 0, False),
+            None if self.design is None else self.padded(self.design, 0.0),
         )
 
-    def streams(self, seed: int) -> list[np.random.Generator]:
-        """Random numbers for each subject, keyed by name, so that the others and their order don't matter."""
-        keys = (int.from_bytes(hashlib.sha256(name.encode()).digest()) for name in self.subjects)
+    def as_trial(self) -> Trial:
+        """What was chosen and seen, as a learner is shown it, with a leading axis of rows."""
+        outcomes, intervals, rewards, choices = (array[self.places] for array in self.trials[:4])
+        chosen = choices[:, None] == np.arange(self.options.count)
+        return Trial(intervals, rewards, chosen * 1.0, np.nan_to_num(outcomes), np.isfinite(outcomes) * 1.0)
+
+    def earlier(self, share: float) -> NDArray:
+        """(N, S, T): True but for the last `share` of each subject's trials, rounded down."""
+        length = self.table.groupby("subject")["trial"].transform("max")
+        return self.padded(self.table["trial"] <= length - np.floor(share * length + 1e-9), False)
+
+    def streams(self, seed: int, subjects: NDArray) -> list[np.random.Generator]:
+        """Random numbers for the subjects at these indices, keyed by name, so that no other matters."""
+        keys = (int.from_bytes(hashlib.sha256(name.encode()).digest()) for name in self.subjects[subjects])
         return [np.random.default_rng([seed, key]) for key in keys]
 
     def counts(self, trials: Trials) -> NDArray:

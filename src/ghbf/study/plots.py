@@ -1,4 +1,6 @@
-"""The figures of a study. Users' own text never goes into them."""
+"""The figures of a study. A user's own text goes into them only through `literal`."""
+
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -6,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ghbf.base.status import OK
-from ghbf.results.style import BLUE, GREY, INK, PALE, SERIES, legend_below, letter, notice, panels
+from ghbf.results.style import BLUE, GREY, INK, PALE, SERIES, legend_below, letter, literal, notice, panels
 from ghbf.results.tables import model_names
 from ghbf.task.options import Options
 
@@ -52,7 +54,7 @@ def _by_parameter(title: str, table: pd.DataFrame) -> tuple[Figure, dict[Axes, p
     for axis in axes.flat[len(groups) :]:
         axis.set_visible(False)
     used = dict(zip(axes.flat, groups.values(), strict=False))
-    letter(used, groups)
+    letter(used, map(literal, groups))
     for axis, mine in used.items():
         if (mine["estimate"] > 0).all() and mine["estimate"].max() > max(20 * mine["estimate"].min(), 1):
             axis.set_yscale("log")
@@ -65,7 +67,7 @@ def estimates(name: str, parameters: pd.DataFrame) -> Figure:
     for axis, mine in axes.items():
         mine, places = mine.sort_values("estimate"), np.arange(1, len(mine) + 1)
         axis.vlines(places, mine["lower"], mine["upper"], color=BLUE, alpha=0.5, label="95% interval")
-        axis.plot(places, mine["estimate"], ".", color=INK, label="MAP")
+        axis.plot(places, mine["estimate"], ".", color=INK, label="Estimate")
         axis.set(xlabel="Subjects, in order of estimate", xticks=[], ylabel="Value")
     legend_below(figure, *axes)
     return figure
@@ -151,4 +153,90 @@ def subject_beliefs(beliefs: pd.DataFrame, options: Options) -> Figure:
         )
     axes[-1, 0].set_xlabel("Trials, one sequence after another" if len(starts) else "Trial")
     legend_below(figure, *axes.flat, columns=5)
+    return figure
+
+
+def effects(name: str, population: pd.DataFrame) -> Figure:
+    """One model's rows of `population`. A panel a predictor, and a row a term."""
+    predictors, rows = (
+        dict(list(population.groupby("predictor", sort=False))),
+        population.drop_duplicates(["parameter", "term"]),
+    )
+    labels = [
+        row.parameter.replace("_", " ") if row.term == "Intercept" else f"× {literal(row.term[:40])}"
+        for row in rows.itertuples()
+    ]
+    count = len(predictors)
+    down, across = -(-count // 5), min(count, 5)
+    figure, axes = panels(
+        name, 0.6 + down * (0.8 + 0.26 * len(rows)), down, across, width=2.2 + 1.6 * across, sharey=True
+    )
+    for axis, table in zip(axes.flat, predictors.values(), strict=False):
+        places = np.arange(len(table))
+        axis.axvline(0, color=GREY, linewidth=0.6)
+        axis.hlines(places, table["lower"], table["upper"], color=BLUE, label="95% interval")
+        axis.plot(
+            table["estimate"],
+            places,
+            "o",
+            color=INK,
+            markersize=3.5,
+            label="Estimate, on the unbounded scale",
+        )
+    for axis in axes.flat[count:]:
+        axis.set_visible(False)
+    axes[0, 0].set_yticks(range(len(rows)), labels)
+    axes[0, 0].set_ylim(len(rows) - 0.5, -0.5)
+    titles = {"mean": "Group mean", "sd": "Group deviation"}
+    letter(axes.flat[:count], [titles.get(key) or literal(f"Slope: {key[:16]}") for key in predictors])
+    legend_below(figure, axes[0, 0])
+    return figure
+
+
+def predictive(name: str, checks: pd.DataFrame) -> Figure:
+    """One model's rows of `checks`: people as points, and the model as bands and bars."""
+    conditions = list(checks["condition"].unique())
+    curves = checks[checks["statistic"] == "better_option"]
+    columns = (
+        dict(list(curves.groupby(curves["condition"].str.partition("=")[0].astype("str"), sort=False)))
+        if len(curves)
+        else {}
+    )
+    columns = dict(list(columns.items())[len(columns) > 1 :][:3])
+    figure, axes = panels(
+        name, 2.9 + 0.1 * len(conditions), 1, len(columns) + 2, width=4.6 + 2.6 * len(columns)
+    )
+    colours = dict(zip(conditions, cycle([INK, *SERIES[:6]])))
+    for axis, rows in zip(axes[0], columns.values(), strict=False):
+        for condition, own in rows.groupby("condition", sort=False):
+            axis.fill_between(
+                own["trial"], own["lower"], own["upper"], color=colours[condition], alpha=0.2, linewidth=0
+            )
+            axis.plot(
+                own["trial"], own["observed"], "o-", color=colours[condition], markersize=3.5, linewidth=0.6
+            )
+        axis.set(
+            xlabel="Trial of the sequence" if "all" in columns else "Trial since the condition began",
+            ylabel="Share of choices",
+        )
+    for axis, statistic in zip(axes[0, -2:], ("win_stay", "lose_shift"), strict=True):
+        for row in checks[checks["statistic"] == statistic].itertuples():
+            place, colour = conditions.index(row.condition), colours[row.condition]
+            axis.plot(
+                [row.lower, row.upper],
+                [place, place],
+                color=colour,
+                alpha=0.3,
+                linewidth=7,
+                solid_capstyle="butt",
+            )
+            axis.plot(row.observed, place, "o", color=colour, markersize=3.5)
+        axis.set(ylim=(len(conditions) - 0.5, -0.5), yticks=[], xlabel="Share of choices")
+    axes[0, -2].set_yticks(range(len(conditions)), [literal(condition[:30]) for condition in conditions])
+    for label in axes[0, -2].get_yticklabels():
+        label.set_color(colours[conditions[int(label.get_position()[1])]])
+    axes[0, -1].plot([], "o", color=INK, markersize=3.5, label="People")
+    axes[0, -1].plot([], color=INK, alpha=0.25, linewidth=7, label="The model: 95% of its simulated studies")
+    letter(axes.flat, ["The better option"] * len(columns) + ["Win-stay", "Lose-shift"])
+    legend_below(figure, axes[0, -1])
     return figure

@@ -1,20 +1,24 @@
 """Whether a design can tell parameters, and models, apart."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ghbf.inference.fits import Fits
+from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.tables import parameters_table
 from ghbf.results.tables import ok_rows
 from ghbf.study.candidates import Candidate
 from ghbf.study.group import twins
+from ghbf.study.plan import on_threads
 from ghbf.study.request import Study
 from ghbf.study.results import RecoveryResult
-from ghbf.study.settings import Progress
+from ghbf.study.settings import Progress, StudySettings
 from ghbf.study.simulation import Simulated, build_world, simulate_subjects
-from ghbf.study.subjects import fit_subjects
+from ghbf.study.subjects import fit_from_starts
+from ghbf.task.trials import Trials
 
 IDENTIFIED, WEAK = 0.7, 0.5
 """Correlations between true and fitted ξ, at which a half and a quarter of the variance is explained."""
@@ -24,6 +28,12 @@ def verdict(correlation: float) -> str:
     if correlation >= IDENTIFIED:
         return "identified"
     return "weakly identified" if correlation >= WEAK else "not identified"
+
+
+def _fitted(trials: Trials, settings: StudySettings, candidate: Candidate) -> Fits:
+    return fit_from_starts(
+        Likelihood(candidate.model, candidate.prior.layout, trials), candidate.prior, settings
+    )
 
 
 def _estimates(candidate: Candidate, source: Candidate, simulated: Simulated, fits: Fits) -> pd.DataFrame:
@@ -45,15 +55,25 @@ def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
         correlations = ok[["estimate", "truth", "xi", "true_xi"]].corr(min_periods=3)
         natural, unbounded = correlations.loc["estimate", "truth"], correlations.loc["xi", "true_xi"]
         coverage = ok["truth"].between(ok["lower"], ok["upper"]).mean()
+        detected = ((ok["lower"] > 0) & (ok["truth"] > 0) | (ok["upper"] < 0) & (ok["truth"] < 0)).mean()
         numbers = natural, unbounded, coverage, ok["width_ratio"].median()
-        rows.append((*key, len(ok), len(table) - len(ok), *numbers, verdict(unbounded)))
+        rows.append(
+            (
+                *key,
+                len(ok),
+                len(table) - len(ok),
+                *numbers,
+                verdict(unbounded),
+                detected if key[2].endswith("]") else np.nan,
+            )
+        )
     columns = "model response parameter n_ok n_failed correlation correlation_xi coverage width_ratio verdict"
-    return pd.DataFrame(rows, columns=columns.split())
+    return pd.DataFrame(rows, columns=[*columns.split(), "share_detected"])
 
 
 def run_recovery(study: Study, progress: Progress) -> RecoveryResult:
     """Simulate each model from its prior in `population`, and fit every candidate to those subjects."""
-    design, candidates, settings, population, _ = study
+    design, candidates, settings, population, *_ = study
     world = build_world(design, settings)
     estimates, confusion, notes = [], [], [*design.notes, *world.notes]
     alike: dict[int, int] = {}
@@ -61,7 +81,7 @@ def run_recovery(study: Study, progress: Progress) -> RecoveryResult:
         progress(f"Simulating {source.name} and fitting every model ({index + 1} of {len(population)})")
         simulated = simulate_subjects(world, source, settings.seed)
         notes += simulated.notes
-        fits = [fit_subjects(candidate, simulated.observed.trials, settings).fits for candidate in candidates]
+        fits = on_threads(partial(_fitted, simulated.observed.trials, settings), candidates, settings.threads)
         estimates.append(_estimates(candidates[index], source, simulated, fits[index]))
         evidence = np.column_stack([np.where(one.ok, one.log_evidence, -np.inf) for one in fits])
         alike = twins(evidence) if index == 0 else dict(alike.items() & twins(evidence).items())

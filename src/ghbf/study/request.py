@@ -5,16 +5,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
+import pandas as pd
+
+from ghbf.base import limits
 from ghbf.base.settings import validate
+from ghbf.data.covariates import Covariates, CovariateSource, read_covariates
 from ghbf.data.roles import Reading
 from ghbf.data.trials import Source, read_trials
 from ghbf.errors import InputError
 from ghbf.inference.group_prior import FEWEST_SUBJECTS
 from ghbf.models.catalogue import LearnerName, ResponseName, find_learner, find_response, suited
+from ghbf.models.effects import Effects
 from ghbf.models.learner import Learner
 from ghbf.models.model import Model
 from ghbf.models.response import Response
-from ghbf.study.candidates import Candidate, Priors, cross, read_priors, with_prior
+from ghbf.study.candidates import Candidate, Priors, check_effects, cross, read_priors, with_prior
+from ghbf.study.formulas import with_design
 from ghbf.study.observed import Observed
 from ghbf.study.scale import scale_notes, scaled_priors
 from ghbf.study.settings import DEFAULT_MODELS, StudySettings
@@ -40,6 +46,16 @@ class Study(NamedTuple):
     """For recovery: the same models, with the priors that subjects are drawn from."""
     yardstick: Candidate | None = None
     """Rescorla–Wagner under the user's priors, for checking how choices were coded."""
+    covariates: Covariates | None = None
+
+    @property
+    def traits(self) -> pd.DataFrame:
+        """The coded covariates, with no columns if there are none."""
+        return (
+            self.covariates.coded
+            if self.covariates
+            else pd.DataFrame(index=range(len(self.observed.subjects)))
+        )
 
 
 def as_reading(
@@ -82,7 +98,12 @@ def _candidates(models: Sequence[Model], priors: Priors, observed: Observed) -> 
 def _models(observed: Observed, names: Learners | None, responses: Sequence[Response | None]) -> list[Model]:
     outcome = observed.options.outcome
     learners = map(find_learner, _listed(DEFAULT_MODELS[outcome] if names is None else names))
-    return cross(observed.options, [suited(learner, outcome) for learner in _distinct(learners)], responses)
+    return cross(
+        observed.options,
+        observed.effects,
+        [suited(learner, outcome) for learner in _distinct(learners)],
+        responses,
+    )
 
 
 def _usual_response(observed: Observed) -> Response:
@@ -111,29 +132,74 @@ def observe(
     return replace(observed, notes=[*observed.notes, *scale_notes(observed)])
 
 
+def _settings(given: dict[str, Any]) -> StudySettings:
+    return validate(StudySettings, given | {"vary": _listed(given.get("vary"))})
+
+
+def _check_pooling(study: Study) -> None:
+    settings, count, traits = study.settings, len(study.observed.subjects), len(study.traits.columns)
+    if settings.hierarchical and count < FEWEST_SUBJECTS + traits:
+        raise InputError(
+            f"--hierarchical needs at least {FEWEST_SUBJECTS + traits} subjects, and there are {count}."
+        )
+    for candidate in study.candidates:
+        size = len(candidate.prior.mean)
+        if candidate.prior.listed and (traits or settings.method == "mcmc"):
+            raise InputError(
+                f"{candidate.name} has a prior that lists values. Covariates and MCMC need Gaussians."
+            )
+        if (
+            settings.method == "mcmc"
+            and settings.chains * settings.samples * count * size > limits.SAMPLED_NUMBERS
+        ):
+            raise InputError(
+                f"Chains × samples × subjects × parameters is past the limit of {limits.SAMPLED_NUMBERS:,}. "
+                "Lower --samples."
+            )
+
+
+def assemble(
+    observed: Observed,
+    learners: Learners | None,
+    responses: Responses,
+    priors: Priors,
+    covariates: Covariates | None,
+    settings: StudySettings,
+) -> Study:
+    """A study to be fitted, from trials that have been read."""
+    observed = with_design(observed, settings.vary)
+    usual = _usual_response(observed) if observed.has_choices else None
+    models = _models(observed, learners, _responses(responses) or [usual])
+    check_effects(models)
+    first = models[0].response
+    plain = first.base if first and first.needs_uncertainty else first
+    yardstick = replace(_models(observed, "rw", [plain])[0], effects=Effects())
+    *candidates, checking = _candidates([*models, yardstick], priors, observed)
+    if covariates:
+        notes, checksums = [*observed.notes, *covariates.notes], observed.checksums | covariates.checksums
+        observed = replace(observed, notes=notes, checksums=checksums)
+    study = Study(observed, candidates, settings, (), checking if observed.has_choices else None, covariates)
+    _check_pooling(study)
+    return study
+
+
 def for_fitting(
     data: Source,
     reading: Reading,
     learners: Learners | None,
     responses: Responses,
     priors: Priors,
+    covariates: CovariateSource | None = None,
     **given: Any,
 ) -> Study:
     """`given` holds fields of `StudySettings`, here and below."""
-    settings, asked = validate(StudySettings, given), _responses(responses)
-    observed = observe(data, reading, asked)
-    if settings.hierarchical and len(observed.subjects) < FEWEST_SUBJECTS:
-        raise InputError(
-            f"--hierarchical needs at least {FEWEST_SUBJECTS} subjects, "
-            f"and there are {len(observed.subjects)}."
-        )
-    models = _models(
-        observed, learners, asked or [_usual_response(observed) if observed.has_choices else None]
+    pooled = given.get("hierarchical") or covariates is not None or given.get("method") == "mcmc"
+    settings, observed = (
+        _settings(given | {"hierarchical": pooled}),
+        observe(data, reading, _responses(responses)),
     )
-    first = models[0].response
-    plain = first.base if first and first.needs_uncertainty else first
-    *candidates, yardstick = _candidates([*models, *_models(observed, "rw", [plain])], priors, observed)
-    return Study(observed, candidates, settings, yardstick=yardstick if observed.has_choices else None)
+    traits = None if covariates is None else read_covariates(covariates, list(observed.subjects), reading)
+    return assemble(observed, learners, responses, priors, traits, settings)
 
 
 def for_simulating(
@@ -145,7 +211,7 @@ def for_simulating(
     population: Priors = None,
     **given: Any,
 ) -> Study:
-    settings, asked = validate(StudySettings, given), _responses(responses)
+    settings, asked = _settings(given), _responses(responses)
     used = asked or [find_response("choose_arm" if settings.feedback == "chosen" else "bet")]
     if settings.feedback == "chosen" and not used[0].chooses_arm:
         raise InputError(
@@ -154,9 +220,11 @@ def for_simulating(
     if source is None:
         source = default_design(used[0].chooses_arm, settings.subjects, settings.seed)
     design = observe(source, reading, used if settings.feedback == "chosen" else asked, simulating=True)
+    design = with_design(design, settings.vary, simulating=True)
     if design.options.outcome == "category" and settings.feedback != "design":
         raise InputError("A category is seen whatever is chosen, so --feedback does not apply. Drop it.")
     models = _models(design, learners, asked or [_usual_response(design)])
+    check_effects(models)
     candidates = _candidates(models, priors, design)
     drawn = candidates if population is None else _candidates(models, population, design)
     return Study(design, candidates, settings, drawn)
@@ -164,7 +232,7 @@ def for_simulating(
 
 def for_recovering(*arguments: Any, **given: Any) -> Study:
     """The arguments are those of `for_simulating`."""
-    if validate(StudySettings, given).subjects < FEWEST_TO_RECOVER:
+    if _settings(given).subjects < FEWEST_TO_RECOVER:
         raise InputError(
             f"subjects: recovery needs at least {FEWEST_TO_RECOVER}, and about 100 to be useful."
         )

@@ -1,6 +1,7 @@
 """Simulated subjects: parameters drawn from a prior, and choices drawn from the model in closed loop."""
 
 import zlib
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,25 +55,33 @@ class World(NamedTuple):
 
 def _repeated(design: Observed, subjects: int) -> Observed:
     """New subjects take the design's subjects' trials in turn."""
-    own = [table for _, table in design.table.groupby("subject", sort=False)]
-    tables = [own[index % len(own)] for index in range(subjects)]
-    if sum(map(len, tables)) > limits.ROWS:
+    places = design.table.groupby("subject", sort=False).indices
+    own = [places[design.subjects[index % len(places)]] for index in range(subjects)]
+    if sum(map(len, own)) > limits.ROWS:
         raise InputError(
             f"{subjects:,} subjects exceed the limit of {limits.ROWS:,} trials in all. Ask for fewer."
         )
-    names = [f"sim{index + 1:03}" for index in range(subjects)]
-    table = pd.concat(tables, ignore_index=True).assign(subject=np.repeat(names, list(map(len, tables))))
-    return Observed.of(table, design.options)
+    names, rows = [f"sim{index + 1:03}" for index in range(subjects)], np.concatenate(own)
+    table = (
+        design.table.iloc[rows].reset_index(drop=True).assign(subject=np.repeat(names, list(map(len, own))))
+    )
+    if design.design is None:
+        return Observed.of(table, design.options)
+    conditions = (
+        design.conditions.drop(columns=list(table), errors="ignore").iloc[rows].reset_index(drop=True)
+    )
+    return Observed.of(
+        table, design.options, effects=design.effects, design=design.design[rows], own=conditions
+    )
 
 
-def build_world(observed: Observed, settings: StudySettings) -> World:
-    """A choice that is missed in the design is missed here. An outcome that it lacks is drawn."""
-    design = _repeated(observed, settings.subjects)
+def environment_of(design: Observed, feedback: str, seed: int) -> tuple[Environment, list[str]]:
+    """A choice that is missed in the design is missed here. An outcome that it lacks is drawn. With notes."""
     responds = design.table.filter(regex="^(choice|reward_)").notna().all(axis=1).to_numpy()
-    shown, notes = shown_by_choice(design, settings.feedback, responds)
+    shown, notes = shown_by_choice(design, feedback, responds)
     outcomes = design.trials.outcomes
     if needed := (shown.any(axis=1) & np.isnan(outcomes[design.places])).sum():
-        payoffs, random = design.options.outcome == "payoff", np.random.default_rng([settings.seed, 0])
+        payoffs, random = design.options.outcome == "payoff", np.random.default_rng([seed, 0])
         means, reach = hidden_chances(outcomes, payoffs)
         if payoffs:
             drawn = means + random.choice((outcomes - means)[~np.isnan(outcomes)], outcomes.shape)
@@ -86,7 +95,12 @@ def build_world(observed: Observed, settings: StudySettings) -> World:
             "design with every outcome, and --feedback chosen."
         )
     shown, responds = design.padded(shown, False), design.padded(responds, False)
-    return World(design, Environment(np.nan_to_num(outcomes), shown, responds, np.zeros(design.shape)), notes)
+    return Environment(np.nan_to_num(outcomes), shown, responds, np.zeros(design.shape)), notes
+
+
+def build_world(observed: Observed, settings: StudySettings) -> World:
+    design = _repeated(observed, settings.subjects)
+    return World(design, *environment_of(design, settings.feedback, settings.seed))
 
 
 def simulate_subjects(world: World, candidate: Candidate, seed: int) -> Simulated:
@@ -117,7 +131,7 @@ def simulate_subjects(world: World, candidate: Candidate, seed: int) -> Simulate
         {} if "category" in design.table else dict(zip(outcome_columns(design.options), seen, strict=True))
     )
     table = design.table.assign(**outcomes, choice=trials.choices[design.places] + design.options.codes[0])
-    return Simulated(Observed(table, design.options), xi, notes)
+    return Simulated(replace(design, table=table), xi, notes)
 
 
 def as_recorded(offered: Trials, trial: Trial) -> Trials:
@@ -132,7 +146,7 @@ def with_truth(simulated: Simulated, candidate: Candidate) -> pd.DataFrame:
     """The trials, with a column `true_<parameter>` for each free parameter."""
     layout, observed = candidate.prior.layout, simulated.observed
     truth = layout.natural(simulated.xi)[observed.places[0]]
-    table = observed.table.assign(
+    table = observed.with_own(observed.table).assign(
         **{f"true_{name}": truth[:, place] for place, name in enumerate(layout.labels)}
     )
     return table.astype(dict.fromkeys(table.filter(regex="^(outcome_|choice|category)"), "Int64"))

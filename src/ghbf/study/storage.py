@@ -1,5 +1,6 @@
 """A study's results folder. It holds the trials, priors and code as read, so it can be made again."""
 
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,17 +10,21 @@ import pandas as pd
 from ghbf.base.settings import write_settings
 from ghbf.models.catalogue import stored_name
 from ghbf.results.crate import write_crate
-from ghbf.results.folder import Folder, Origin
+from ghbf.results.folder import CRATE, MARKER, Folder, Origin, write_json
 from ghbf.results.tables import write_table
 from ghbf.study.request import Study
+from ghbf.study.settings import StudySettings
 
-TRIALS = "inputs/trials.csv"
+TRIALS, COVARIATES, MESSAGES = "inputs/trials.csv", "inputs/covariates.csv", "messages.json"
 _SETTINGS = {
     "fit": {"seed", "starts", "draws", "held_out", "hierarchical"},
     "recover": {"seed", "starts", "subjects", "feedback"},
 }
-_TABLES = {
-    "fit": ("fits", "parameters", "beliefs", "group", "sensitivity", "predictions", "diagnostics", "widths"),
+TABLES = {
+    "fit": (
+        *("fits", "parameters", "beliefs", "group", "sensitivity", "predictions", "diagnostics", "widths"),
+        *("population", "checks"),
+    ),
     "recover": ("recovery", "estimates", "confusion"),
 }
 
@@ -29,9 +34,11 @@ def _write(content: Any, path: Path) -> None:
     if isinstance(content, pd.DataFrame):
         write_table(content, path)
     elif isinstance(content, dict):
-        write_settings(content, path)
+        (write_json if path.suffix == ".json" else write_settings)(content, path)
+    elif path.suffix == ".nc":
+        content.to_netcdf(path, engine="h5netcdf")
     else:
-        path.write_bytes(content.encode())
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
 def _given(study: Study) -> dict[str, Any]:
@@ -43,17 +50,25 @@ def _given(study: Study) -> dict[str, Any]:
             for name, some in priors.items()
             if some
         }
+        | ({COVARIATES: study.covariates.given} if study.covariates else {})
         | {source.file: source.text for model, _ in study.candidates for source in model.sources}
     )
 
 
 def _made(kind: str) -> list[str]:
-    return [f"{name}.csv" for name in _TABLES[kind]] + ["priors.yaml"] * (kind == "fit")
+    return [f"{name}.csv" for name in TABLES[kind]] + ["priors.yaml"] * (kind == "fit")
 
 
-def make_room(folder: Folder, study: Study) -> str | None:
+def _optional(settings: StudySettings) -> set[str]:
+    """The settings that are recorded only where they are used."""
+    return ({"vary"} if settings.vary else set()) | (
+        {"method", "chains", "samples"} if settings.method == "mcmc" else set()
+    )
+
+
+def make_room(folder: Folder, study: Study | None) -> str | None:
     """Refuse a claimed folder in which a user's own file is in the way. Say what would be replaced."""
-    folder.protect([*_given(study), *_made(folder.kind()), "report.html"])
+    folder.protect([*(_given(study) if study else ()), *_made(folder.kind()), MESSAGES, "report.html"])
     if not (records := folder.records()):
         return None
     old = records.get("report.html") or next(iter(records.values()))
@@ -69,9 +84,13 @@ def store(folder: Folder, study: Study, results: Mapping[str, Any]) -> None:
     config = {
         "models": list(dict.fromkeys(stored_name(model.learner) for model in models)),
         "responses": list(dict.fromkeys(stored_name(model.response) for model in models if model.response)),
-    } | study.settings.model_dump(include=_SETTINGS[kind])
+    } | study.settings.model_dump(include=_SETTINGS[kind] | _optional(study.settings))
     given, made = _given(study), {path: results[Path(path).stem] for path in _made(kind)}
-    report = {"report.html": study_report(kind, observed.options, config, dict(results))}
+    made |= {
+        f"posterior/{name.replace('/', '_')}.nc": tree for name, tree in results.get("posterior", {}).items()
+    }
+    made[MESSAGES] = {name: list(results[name]) for name in ("notes", "warnings")}
+    report = study_report(kind, study, config, dict(results))
     reading = {"columns": list(observed.table), "notes": list(observed.notes)}
     with folder.writing(), folder.workspace() as space:
         new = Folder(space)
@@ -83,4 +102,15 @@ def store(folder: Folder, study: Study, results: Mapping[str, Any]) -> None:
             origin = origin if sources else Origin(rule, reading, external_inputs=observed.checksums)
             new.publish({path: space / path for path in files}, origin)
         write_crate(new)
+        folder.replace_with(new)
+
+
+def copy_study(source: Folder, folder: Folder) -> None:
+    """Replace what a claimed folder holds with another's recorded files, and their records."""
+    with folder.writing(), folder.workspace() as space:
+        new = Folder(space)
+        write_json({"format_version": source.version(), "kind": source.kind()}, space / MARKER)
+        for path in [CRATE, *source.records(), *(f"provenance/{one}.json" for one in source.records())]:
+            (space / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source.root / path, space / path)
         folder.replace_with(new)

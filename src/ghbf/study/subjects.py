@@ -1,86 +1,142 @@
-"""One model fitted to every subject, with its diagnostics and beliefs."""
+"""The stage that fits a shard: one model on some subjects, with diagnostics and held-out predictions."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import logsumexp
 
+from ghbf.base.status import BREAKDOWN
 from ghbf.inference.fits import Fits
 from ghbf.inference.fitting import fit, seeded_starts
-from ghbf.inference.group_prior import estimate_group_prior
 from ghbf.inference.importance import sample_evidence
 from ghbf.inference.likelihood import Likelihood
-from ghbf.inference.priors import Prior
-from ghbf.inference.tables import (
-    belief_columns,
-    breakdown_trials,
-    fits_table,
-    parameters_table,
-    regressor_columns,
-)
-from ghbf.results.tables import FIT_COLUMNS, PARAMETER_COLUMNS
+from ghbf.inference.prediction import predict
+from ghbf.inference.priors import Prior, build_prior
+from ghbf.inference.tables import breakdown_trials, fits_table, parameters_table
 from ghbf.study.candidates import Candidate
-from ghbf.study.observed import Observed
+from ghbf.study.kept import Part
+from ghbf.study.request import Study
 from ghbf.study.settings import StudySettings
 from ghbf.task.trials import Trials
 
+PRIOR_SCALES = {"prior_halved": 0.5, "prior_doubled": 2.0}
+
 
 class Fitted(NamedTuple):
+    """The likelihood and the fits are of ξ minus the `offsets` (N, k) that the covariates add."""
+
     likelihood: Likelihood
     fits: Fits
-    settled: bool
-    """False if the group's prior was asked for, and EM did not converge."""
+    offsets: NDArray | None
+    draws: NDArray | None
+    """(N, draws, k): of ξ itself, if the group was sampled."""
 
 
 def fit_from_starts(likelihood: Likelihood, prior: Prior, settings: StudySettings) -> Fits:
     return fit(likelihood, prior, seeded_starts(prior, settings.starts, settings.seed))
 
 
-def fit_subjects(candidate: Candidate, trials: Trials, settings: StudySettings) -> Fitted:
-    likelihood = Likelihood(candidate.model, candidate.prior.layout, trials)
-    fits = fit_from_starts(likelihood, candidate.prior, settings)
-    if not settings.hierarchical:
-        return Fitted(likelihood, fits, True)
-    group, settled = estimate_group_prior(likelihood, fits)
-    return Fitted(likelihood, fit_from_starts(likelihood, group, settings), settled)
+def prior_of(candidate: Candidate, pooled: Part | None) -> Prior:
+    if pooled is None:
+        return candidate.prior
+    return replace(build_prior(candidate.model.parameters, pooled["prior"]), layout=candidate.prior.layout)
 
 
-def subject_tables(
-    candidate: Candidate, fitted: Fitted, observed: Observed, settings: StudySettings
-) -> dict[str, pd.DataFrame]:
-    """This model's rows of `fits`, `parameters`, `widths`, `diagnostics` and `beliefs`."""
-    model, (likelihood, fits, _), count = candidate.model, fitted, len(observed.subjects)
-    trace = likelihood.trace(fits.mode, np.arange(count))
-    sampled = sample_evidence(likelihood, fits, settings.draws, observed.streams(settings.seed))
-    observations = observed.counts(observed.trials)
-    table = fits_table(model, fits, "subject", observed.subjects).assign(
+def _fitted(
+    study: Study, candidate: Candidate, subjects: NDArray, trials: Trials, pooled: Part | None
+) -> Fitted:
+    offsets = (
+        study.traits.to_numpy(float)[subjects] @ pooled["slopes"] if pooled and study.covariates else None
+    )
+    likelihood = Likelihood(candidate.model, candidate.prior.layout, trials).shifted(offsets)
+    draws = np.concatenate(pooled["xi"][:, :, subjects]).swapaxes(0, 1) if pooled and "xi" in pooled else None
+    return Fitted(
+        likelihood, fit_from_starts(likelihood, prior_of(candidate, pooled), study.settings), offsets, draws
+    )
+
+
+def _parameters(candidate: Candidate, fitted: Fitted, fits: Fits, names: NDArray) -> pd.DataFrame:
+    """`fits` are of ξ itself. Where there are draws, their quantiles stand in for Laplace's."""
+    table, prior = parameters_table(candidate.model, fits, "subject", names), fits.prior
+    if fitted.draws is not None:
+        quantiles = np.quantile(fitted.draws, [0.5, 0.025, 0.975], axis=1)
+        table[["estimate", "lower", "upper"]] = prior.layout.natural(quantiles).reshape(3, -1).T
+        table["xi"], table["xi_sd"] = quantiles[0].ravel(), fitted.draws.std(axis=1, ddof=1).ravel()
+    means = np.tile(prior.mean, (len(names), 1)) + (0 if fitted.offsets is None else fitted.offsets)
+    table["prior_mean"], table["prior_sd"] = means.ravel(), np.tile(prior.sd, len(names))
+    return table.assign(width_ratio=table["xi_sd"] / table["prior_sd"])
+
+
+def _predictions(
+    study: Study, candidate: Candidate, subjects: NDArray, trials: Trials, pooled: Part | None
+) -> pd.DataFrame:
+    """The later trials, from fits to the earlier ones. `pooled` never saw the later ones either."""
+    observed, settings = study.observed, study.settings
+    earlier = trials.only(observed.earlier(settings.held_out)[subjects])
+    likelihood, fits, offsets, draws = _fitted(study, candidate, subjects, earlier, pooled)
+    whole = Likelihood(candidate.model, candidate.prior.layout, trials).shifted(offsets)
+    prediction = predict(
+        whole,
+        likelihood,
+        fits,
+        settings.draws if draws is None else 0,
+        observed.streams(settings.seed, subjects),
+    )
+    for index, own in enumerate(() if draws is None else draws):
+        if not fits.ok[index]:
+            continue
+        points = own[:: -(-len(own) // settings.draws)]
+        total, known = (
+            one.shifted(None).value(points, np.full(len(points), index)) for one in (whole, likelihood)
+        )
+        prediction.averaged[index] = logsumexp(total - known) - np.log(len(points))
+        prediction.broken_draws[index] = np.isinf(total).sum()
+    count = observed.counts(trials) - observed.counts(earlier)
+    return pd.DataFrame(
+        {"subject": observed.subjects[subjects], **candidate.model.key}
+        | {"status": np.where(np.isinf(prediction.at_map), BREAKDOWN, fits.status)}
+        | {
+            "n_held_out": count,
+            "chance": observed.by_chance(count),
+            "earlier_log_evidence": fits.log_evidence,
+        }
+        | prediction._asdict()
+    )
+
+
+def fit_shard(
+    study: Study, candidate: Candidate, subjects: NDArray, pooled: Part | None, pooled_earlier: Part | None
+) -> Part:
+    """Tables for the subjects at these indices: `fits`, `parameters` and `predictions`, in full."""
+    observed, settings, names = study.observed, study.settings, study.observed.subjects[subjects]
+    trials = observed.trials.take(subjects)
+    likelihood, fits, offsets, _ = fitted = _fitted(study, candidate, subjects, trials, pooled)
+    healthy = likelihood.trace(fits.mode, np.arange(len(names)), lambda trace: trace.healthy)
+    sampled = sample_evidence(likelihood, fits, settings.draws, observed.streams(settings.seed, subjects))
+    observations, whole = (
+        observed.counts(trials),
+        fits if offsets is None else replace(fits, mode=fits.mode + offsets),
+    )
+    table = fits_table(candidate.model, fits, "subject", names).assign(
         bic=len(fits.prior.mean) * np.log(np.maximum(observations, 1)) - 2 * fits.log_likelihood,
-        breakdown_trial=breakdown_trials(trace.healthy, observed.labels[1]),
+        breakdown_trial=breakdown_trials(healthy, observed.labels[1][subjects]),
         n_observations=observations,
         chance_log_likelihood=observed.by_chance(observations),
         sampled_log_evidence=sampled.log_evidence,
         sampled_standard_error=sampled.standard_error,
         effective_draws=sampled.effective_draws,
         broken_draws=sampled.broken_draws,
+        **{
+            name: fit_from_starts(likelihood, fits.prior.widened(factor), settings).log_evidence
+            for name, factor in PRIOR_SCALES.items()
+        },
+        mode=whole.mode.tolist(),
+        covariance=fits.covariance.reshape(len(names), -1).tolist(),
     )
-    parameters = parameters_table(model, fits, "subject", observed.subjects)
-    parameters["prior_mean"], parameters["prior_sd"] = (
-        np.tile(fits.prior.mean, count),
-        np.tile(fits.prior.sd, count),
-    )
-    parameters["width_ratio"] = parameters["xi_sd"] / parameters["prior_sd"]
-
-    outcomes = observed.trials.outcomes
-    beliefs = belief_columns(model, trace, outcomes).join(regressor_columns(model, trace, outcomes))
-    beliefs = beliefs.iloc[np.ravel_multi_index(observed.places, observed.shape)].reset_index(drop=True)
-    unpriced = observed.table.filter(regex="^reward_").isna().any(axis=1)
-    beliefs.loc[unpriced, beliefs.columns.str.startswith("choice_probability_")] = np.nan
-    labels = observed.table.assign(**candidate.model.key, status=fits.status[observed.places[0]])
-    first = ["subject", "model", "response", "status"]
-    return {
-        "fits": table[["subject", *FIT_COLUMNS, "bic"]],
-        "parameters": parameters[["subject", *PARAMETER_COLUMNS]],
-        "widths": parameters.drop(columns=["estimate", "lower", "upper"]),
-        "diagnostics": table.drop(columns=["update", "n_free", "log_joint", "bic"]),
-        "beliefs": pd.concat([labels[first], labels.drop(columns=first), beliefs], axis=1),
-    }
+    part = {"fits": table, "parameters": _parameters(candidate, fitted, whole, names)}
+    if settings.held_out:
+        part["predictions"] = _predictions(study, candidate, subjects, trials, pooled_earlier)
+    return part
