@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs a small whole workflow locally and through a one-node Slurm, and compares the tables byte for byte.
+# Runs a small whole workflow, and a study, locally and through a one-node Slurm, and compares the tables byte for byte.
 # Usage, as root, with ghbf[slurm] on PATH and Debian's slurm-wlm, munge and iproute2: loopback.sh NEW_FOLDER
 # Slurm lives in private network, mount, host-name and process namespaces, so nothing outlasts the script.
 set -euo pipefail
@@ -43,10 +43,18 @@ timeout 60 bash -c 'until [ "$(sinfo --noheader --format %T)" = idle ]; do sleep
 echo '{n_datasets: 4, compute: {chunk_size: 2}, analyses: {as_published: null}, robustness: null}' > small.yaml
 ghbf run --config small.yaml --out local
 # This Slurm keeps no accounts, so the executor must ask squeue.
-ghbf run --config small.yaml --out cluster -- --profile "$profile" --slurm-no-account \
-    --slurm-status-command squeue --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2
+slurm=(--profile "$profile" --slurm-no-account --slurm-status-command squeue
+    --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2)
+ghbf run --config small.yaml --out cluster -- "${slurm[@]}"
+
+ghbf simulate --subjects 70 --out trials.csv
+study=(trials.csv --model rw --vary 'learning_rate ~ won' --hierarchical --draws 100)
+ghbf fit "${study[@]}" --out local_study
+ghbf fit "${study[@]}" --out cluster_study -- "${slurm[@]}"
 
 ghbf audit cluster
+ghbf audit cluster_study
 tables() { (cd "$1" && find . -name '*.csv' -o -name '*.parquet' | sort | xargs sha256sum); }
 diff <(tables local) <(tables cluster)
-echo "Slurm ran $(grep -c 'WEXITSTATUS 0' slurmctld.log) jobs. All $(tables cluster | wc -l) tables are the local run's."
+diff <(tables local_study) <(tables cluster_study)
+echo "Slurm ran $(grep -c 'WEXITSTATUS 0' slurmctld.log) jobs. All $( (tables cluster; tables cluster_study) | wc -l) tables are the local ones."

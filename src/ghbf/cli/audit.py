@@ -109,6 +109,8 @@ def _study_arguments(folder: Folder) -> list[str]:
         "--column=interval=interval": "interval" in columns,
         "--column=category=category": "category" in columns,
     }
+    names += [("vary", formula) for formula in config.pop("vary", ())]
+    wanted["--covariates=inputs/covariates.csv"] = folder.record("inputs/covariates.csv") is not None
     words = [f"--{option.replace('_', '-')}={value}" for option, value in [*names, *config.items()]]
     return [
         "inputs/trials.csv",

@@ -70,6 +70,11 @@ Feedback = Annotated[
     str,
     Option(metavar="KIND", help="What a choice shows: as in the 'design', the 'chosen' arm, or 'all' arms."),
 ]
+Vary = Annotated[
+    list[str] | None,
+    Option(metavar="FORMULA", help="Let a parameter vary, as in 'learning_rate ~ block * won'. Repeatable."),
+]
+Cores = Annotated[str, Option(metavar="N", help="How many to use. No result depends on it.")]
 Starts = Annotated[int, Option(help="Starts for each fit: the prior mean, then draws from the prior.")]
 Seed = Annotated[int, Option(help="Seeds everything that is drawn.")]
 
@@ -96,6 +101,18 @@ def how_to_read(columns: list[str] | None, recodes: list[str] | None, *others: A
     )
 
 
+def cores_of(word: str) -> int | None:
+    if word != "all" and not (word.isdecimal() and int(word) > 0):
+        raise InputError(f"--cores must be a whole number above 0, or 'all', not '{word}'.")
+    return None if word == "all" else int(word)
+
+
 def tell(message: str) -> None:
     """Progress and warnings go to the standard error."""
     print(message, file=sys.stderr, flush=True)
+
+
+def show(message: str) -> None:
+    """Progress. On a terminal a bar, which ends in its percentage, is drawn over itself."""
+    unfinished = message.endswith("%") and not message.endswith("100%") and sys.stderr.isatty()
+    print(message, end="\r" if unfinished else "\n", file=sys.stderr, flush=True)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ghbf.cli.options import tell
+from ghbf.cli.options import cores_of, tell
 from ghbf.cli.snakemake import call_snakemake
 from ghbf.errors import InputError, suggest
 from ghbf.replication.headline import headline
@@ -67,8 +67,7 @@ def run(
 
     passed_on = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
     targets = [_target(word, out) for word in (words or [])[: len(words or []) - len(passed_on)]] or ["all"]
-    if cores != "all" and not (cores.isdecimal() and int(cores) > 0):
-        raise InputError(f"--cores must be a whole number above 0, or 'all', not '{cores}'.")
+    cores_of(cores)
     if {"-C", "--config", "--configfile", "--configfiles"} & {word.split("=")[0] for word in passed_on}:
         raise InputError("Give settings to 'ghbf run' in its own --config or --set, not after '--'.")
     folder = Folder(out.resolve())

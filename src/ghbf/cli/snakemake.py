@@ -1,4 +1,4 @@
-"""Calling Snakemake for `ghbf run`, with its own output kept in a file unless it is what was asked for."""
+"""Calling Snakemake for a command, with its own output kept in a file unless it is what was asked for."""
 
 import io
 import json
@@ -35,11 +35,15 @@ def _report(folder: Folder, said: str, failed: bool, passed_on: bool) -> None:
 
 
 def call_snakemake(
-    folder: Folder, arguments: list[str], config: dict[str, Any], passed_on: list[str]
+    folder: Folder,
+    arguments: list[str],
+    config: dict[str, Any],
+    passed_on: list[str],
+    snakefile: str = "Snakefile",
 ) -> None:
     """A call that runs nothing, as with --dry-run, leaves no folder that was not there."""
     root, said, failed = folder.root, io.StringIO(), True
-    places = ["--snakefile", WORKFLOW / "Snakefile", "--directory", root]
+    places = ["--snakefile", WORKFLOW / snakefile, "--directory", root]
     places += ["--workflow-profile", WORKFLOW / "profiles" / "default"]
     settings = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in config.items()]
     absent = [path for path in (root / ".snakemake", root, *root.parents) if not path.exists()]

@@ -1,56 +1,84 @@
 """`ghbf fit`, `ghbf simulate` and `ghbf recover`."""
 
 import shlex
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from ghbf.cli import options
 from ghbf.cli.options import how_to_read, tell
 from ghbf.errors import InputError
 from ghbf.results.folder import Folder
-from ghbf.study.settings import DEFAULTS, Progress
+from ghbf.study.settings import DEFAULTS
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from ghbf.study.plan import Plan
     from ghbf.study.request import Study
     from ghbf.study.results import FitResult, RecoveryResult
+
+
+def _print(table: "pd.DataFrame") -> None:
+    hidden = ["exceedance", "omnibus_risk", "width_ratio"]
+    table = table.drop(columns=hidden, errors="ignore").dropna(axis=1, how="all")
+    if len(table):
+        text = table.to_string(index=False, float_format="{:.3f}".format, na_rep="").replace("<NA>", "    ")
+        print(f"\n{text}\n", flush=True)
 
 
 def _work(
     kind: str,
     out: Path,
     study: "Study",
-    compute: Callable[["Study", Progress], "FitResult | RecoveryResult"],
-    shown: str,
+    compute: Callable[[Folder], "FitResult | RecoveryResult"],
+    *shown: str,
 ) -> None:
-    """Claim the folder before the work, so that a wrong one costs no time. `shown` is the table to print."""
+    """Claim the folder before the work, so that a wrong one costs no time. It prints the tables `shown`."""
     from ghbf.numerics.devices import on_device
+    from ghbf.study.checks import UNTRUSTED
     from ghbf.study.storage import make_room
 
-    with Folder(out).claimed(kind) as folder, on_device("cpu"):
+    with Folder(out).claimed(kind) as folder, on_device("cpu"), folder.writing():
         if replaced := make_room(folder, study):
             tell(replaced)
         print("\n".join(study.observed.notes), flush=True)
         for warning in (early := study.observed.warnings):
             tell(f"Warning: {warning}")
-        result = compute(study, tell)
+        result = compute(folder)
         tell("Writing the tables and the report")
         result._store(folder)
+    later = [warning for warning in result.warnings if warning not in early]
+    while later and later[0].startswith(UNTRUSTED):
+        tell(f"Warning: {later.pop(0)}")
     for note in result.notes[len(study.observed.notes) :]:
         print(note)
-    table = getattr(result, shown).drop(
-        columns=["exceedance", "omnibus_risk", "width_ratio"], errors="ignore"
-    )
-    print(f"\n{table.to_string(index=False, float_format='{:.3f}'.format, na_rep='')}\n", flush=True)
-    for warning in result.warnings[len(early) :]:
+    for name in shown:
+        _print(getattr(result, name))
+    for warning in later + ["see also what was said of the trials before the fits."] * bool(early):
         tell(f"Warning: {warning}")
-    if early:
-        tell("Warning: see also what was said of the trials before the fits.")
     print(f"Results are in {out}. Start with {out / 'report.html'}.")
+
+
+def _through_snakemake(folder: Folder, cores: str, passed_on: list[str], plan: "Plan") -> None:
+    from ghbf.cli.snakemake import LOG, call_snakemake
+    from ghbf.study.cluster import prepare
+
+    if file := prepare(plan, folder):
+        tell(
+            f"Snakemake has {len(plan.pools()) + len(plan.shards()):,} jobs to run. Its log will be "
+            f"{folder.root / LOG}."
+        )
+        arguments = ["all", "--cores", cores]
+        call_snakemake(folder, arguments, {"plan": str(file)}, passed_on, "workflow/study.smk")
+        if plan.shards():  # As after --dry-run.
+            raise Exit
 
 
 def fit(
@@ -68,8 +96,22 @@ def fit(
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     priors: options.Priors = None,
+    vary: options.Vary = None,
+    covariates: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A row a subject, with traits on which the group's means depend."),
+    ] = None,
+    method: Annotated[
+        str,
+        Option(
+            metavar="NAME", help="For the group: laplace, which is quick, or mcmc, for the whole posterior."
+        ),
+    ] = DEFAULTS.method,
+    chains: Annotated[int, Option(help="Under MCMC.")] = DEFAULTS.chains,
+    samples: Annotated[int, Option(help="Under MCMC, for each chain, after its warm-up.")] = DEFAULTS.samples,
     hierarchical: Annotated[
-        bool, Option("--hierarchical", help="Estimate the prior from the group.")
+        bool,
+        Option("--hierarchical", help="Estimate the prior from the group. --covariates and mcmc imply it."),
     ] = False,
     held_out: Annotated[
         float, Option(help="The share of later trials to predict, from fits of their own.")
@@ -77,25 +119,39 @@ def fit(
     starts: options.Starts = DEFAULTS.starts,
     draws: Annotated[int, Option(help="Draws for the sampled evidence and for prediction.")] = DEFAULTS.draws,
     seed: options.Seed = DEFAULTS.seed,
+    cores: options.Cores = "all",
 ) -> None:
-    """Fit learners to your own trials, and compare them."""
+    """Fit learners to your own trials, and compare them. Options after -- run the fits through Snakemake."""
+    after = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    passed_on = after if after and after[0].startswith("-") and not Path(after[0]).exists() else []
     from ghbf.study.analysis import run_study
     from ghbf.study.request import as_reading, for_fitting
 
     reading = as_reading(**how_to_read(columns, recodes, reset_on, where, name_pattern, sheet, encoding))
     study = for_fitting(
-        files,
+        files[: len(files) - len(passed_on)],
         reading,
         models or None,
         responses,
         priors,
+        covariates,
+        vary=vary,
         hierarchical=hierarchical,
+        method=method,
+        chains=chains,
+        samples=samples,
+        cores=options.cores_of(cores),
         held_out=held_out,
         starts=starts,
         draws=draws,
         seed=seed,
     )
-    _work("fit", out, study, run_study, "group")
+
+    def compute(folder: Folder) -> "FitResult":
+        elsewhere = partial(_through_snakemake, folder, cores, passed_on) if passed_on else None
+        return run_study(study, options.show, folder.root, elsewhere)
+
+    _work("fit", out, study, compute, "group", "population")
 
 
 def simulate(
@@ -112,6 +168,7 @@ def simulate(
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     priors: options.Priors = None,
+    vary: options.Vary = None,
     feedback: options.Feedback = DEFAULTS.feedback,
     seed: options.Seed = DEFAULTS.seed,
 ) -> None:
@@ -129,6 +186,7 @@ def simulate(
             response=response,
             subjects=subjects,
             priors=priors,
+            vary=vary,
             feedback=feedback,
             seed=seed,
             **reading,
@@ -148,6 +206,7 @@ def simulate(
         " --column interval=interval": "interval" in table,
     }
     flags = "".join(flag for flag, wanted in needed.items() if wanted)
+    flags += "".join(f" --vary {shlex.quote(formula)}" for formula in vary or ())
     print(
         f"Wrote {len(table):,} trials of {subjects:,} subjects to {out}. Fit them with: "
         f"ghbf fit FILE --out DIR{flags}"
@@ -172,9 +231,11 @@ def recover(
         Path | None,
         Option(metavar="FILE", help="Draw subjects from these priors, such as a hierarchical fit's."),
     ] = None,
+    vary: options.Vary = None,
     feedback: options.Feedback = DEFAULTS.feedback,
     starts: options.Starts = DEFAULTS.starts,
     seed: options.Seed = DEFAULTS.seed,
+    cores: options.Cores = "all",
 ) -> None:
     """Find which parameters and models your design can tell apart."""
     from ghbf.study.recovery import run_recovery
@@ -189,8 +250,10 @@ def recover(
         priors,
         population,
         subjects=subjects,
+        vary=vary,
+        cores=options.cores_of(cores),
         feedback=feedback,
         starts=starts,
         seed=seed,
     )
-    _work("recover", out, study, run_recovery, "recovery")
+    _work("recover", out, study, lambda folder: run_recovery(study, tell), "recovery")
