@@ -3,7 +3,7 @@
 import argparse
 import multiprocessing
 
-from benchmarks import filters, fits, hgf, workflow
+from benchmarks import filters, fits, hgf, stan, studies, workflow
 
 BENCHMARKS = {
     "numpy": fits.against_numpy,
@@ -15,6 +15,10 @@ BENCHMARKS = {
     "default_run": workflow.default_run,
     "release": workflow.against_release,
     "many_datasets": workflow.many_datasets,
+    "large_study": studies.large,
+    "coverage": studies.coverage_by_laplace,
+    "coverage_mcmc": studies.coverage_by_mcmc,
+    "stan": stan.against_stan,
     "gpu": fits.gpu,
 }
 
