@@ -116,11 +116,14 @@ class Likelihood:
         return self._map(lambda *batch: kept(_traced(self.model, self.layout)(*batch)), points, datasets)
 
     def simulate(self, points: NDArray, datasets: NDArray, environment: Environment) -> tuple[Trial, NDArray]:
-        """What the model chooses and sees (R, S, T) on these offers, and whether it survived (R,)."""
+        """What the model chooses and sees (R, S, T) on these offers, and whether it survived (R,).
 
-        def batch(xi: NDArray, rows: NDArray) -> tuple:
-            own = Environment(*(array[rows] for array in environment))
+        The environment's `uniform` has a row for each point, and the rest one for each dataset.
+        """
+
+        def batch(xi: NDArray, rows: NDArray, uniform: NDArray) -> tuple:
+            own = Environment._make([*(array[rows] for array in environment[:-1]), uniform])
             trace = _traced(self.model, self.layout)(xi, _gather(self._on_device, rows), own)
             return trace.trial, trace.healthy.all(axis=(1, 2))
 
-        return in_lanes(batch, self.lanes, points, datasets)
+        return in_lanes(batch, self.lanes, points, datasets, environment.uniform)

@@ -29,7 +29,7 @@ COLUMNS = [
     "upper",
 ]
 STATISTICS = ("better_option", "win_stay", "lose_shift")
-REPLICATES, FEWEST_REPLICATES, SIMULATED_TRIALS = 200, 40, 10_000_000
+REPLICATES, FEWEST_REPLICATES, SIMULATED_TRIALS = 120, 40, 10_000_000
 BINS, MOST_LEVELS = 10, 4
 
 
@@ -113,19 +113,27 @@ class Checker:
             *(observed.padded(np.asarray(field), 0.0)[subjects] for field in observed.as_trial())
         )
         seen, occasions = self._shares(self.count(recorded, subjects))
-        likelihood, shares = Likelihood(candidate.model, candidate.prior.layout, observed.trials), []
-        for _ in range(np.clip(SIMULATED_TRIALS // np.prod(observed.shape), FEWEST_REPLICATES, REPLICATES)):
-            environment = self.environment._replace(uniform=random.random(observed.shape))
-            xi, counts = draw(random), np.zeros((len(STATISTICS), 2, len(self.index)), int)
-            for rows in np.array_split(np.arange(len(subjects)), -(-len(subjects) // (4 * likelihood.lanes))):
-                trial, survived = likelihood.simulate(xi[rows], subjects[rows], environment)
-                counts += self.count(Trial(*(field[survived] for field in trial)), subjects[rows][survived])
-            shares.append(self._shares(counts)[0])
+        likelihood, length = (
+            Likelihood(candidate.model, candidate.prior.layout, observed.trials),
+            observed.shape[1:],
+        )
+        replicates = int(np.clip(SIMULATED_TRIALS // np.prod(observed.shape), FEWEST_REPLICATES, REPLICATES))
+        xi, everyone = (
+            np.concatenate([draw(random) for _ in range(replicates)]),
+            np.tile(subjects, replicates),
+        )
+        counts, step = np.zeros((replicates, len(STATISTICS), 2, len(self.index)), int), 4 * likelihood.lanes
+        for rows in np.split(np.arange(len(xi)), range(step, len(xi), step)):
+            environment = self.environment._replace(uniform=random.random((len(rows), *length)))
+            trial, survived = likelihood.simulate(xi[rows], everyone[rows], environment)
+            for replicate in np.unique(whose := rows // len(subjects)):
+                own = survived & (whose == replicate)
+                counts[replicate] += self.count(Trial(*(field[own] for field in trial)), everyone[rows][own])
         conditions = self.index[::BINS].assign(trial=np.nan)
         parts = zip(STATISTICS, (self.index, conditions, conditions), strict=True)
         table = pd.concat([part.assign(statistic=name) for name, part in parts], ignore_index=True)
-        replicates = pd.DataFrame(shares)
-        table = table.assign(**candidate.model.key, n=occasions, observed=seen, predicted=replicates.mean())
-        return table.assign(lower=replicates.quantile(0.025), upper=replicates.quantile(0.975))[
-            occasions > 0
-        ][COLUMNS]
+        shares = pd.DataFrame([self._shares(one)[0] for one in counts])
+        table = table.assign(**candidate.model.key, n=occasions, observed=seen, predicted=shares.mean())
+        return table.assign(lower=shares.quantile(0.025), upper=shares.quantile(0.975))[occasions > 0][
+            COLUMNS
+        ]

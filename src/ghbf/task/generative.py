@@ -1,4 +1,4 @@
-"""The paper's generative model (1)–(8), which GHBF assumes, as a source of datasets."""
+"""The paper's generative model, which GHBF assumes, as a source of datasets."""
 
 from math import log
 from typing import Annotated, Any, NamedTuple, Self
