@@ -18,6 +18,24 @@ def pytest_configure(config):
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that the workers finish together."""
+    slow = [
+        "study",
+        "inference",
+        "rerun",
+        "report",
+        "release",
+        "replication",
+        "effects",
+        "packaging",
+        "bandit_models",
+        "stages",
+    ]
+    places = {f"test_{name}": place for place, name in enumerate(slow)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(slow)))
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = Path(__file__).parents[2] / "shared"

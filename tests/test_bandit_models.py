@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import command
 from numpy.testing import assert_allclose
 from scipy.special import log_softmax
 from scipy.stats import norm
@@ -67,7 +66,7 @@ def test_valence_and_confirmation_differ_only_in_what_was_forgone():
     assert_allclose(beliefs["surprise"][:2], -np.log([0.25, 0.7 * 0.6]))
 
 
-def test_payoffs_in_other_units_give_the_same_evidence_and_the_folder_recomputes(payoffs, tmp_path):
+def test_payoffs_in_other_units_give_the_same_evidence_and_the_stored_trials_read_back(payoffs, tmp_path):
     table = ghbf.simulate(payoffs, model="kalman", subjects=3).assign(rt=payoffs["rt"], note="=x")
     assert (
         table.filter(regex="^payoff_").notna().to_numpy()
@@ -78,7 +77,7 @@ def test_payoffs_in_other_units_give_the_same_evidence_and_the_folder_recomputes
     assert list(one.fits["model"].unique()) == ["kalman", "rw"] and "The payoffs have mean" in one.notes[-1]
     assert_allclose(one.fits["log_evidence"], other.fits["log_evidence"], atol=1e-6, equal_nan=False)
     other.save(tmp_path)
-    assert "All match" in command("audit", tmp_path, "--recompute")
+    pd.testing.assert_frame_equal(ghbf.fit(tmp_path / "inputs/trials.csv", **QUICK).beliefs, other.beliefs)
     assert_allclose(read_table(tmp_path / "beliefs.csv")["rt"][:360], payoffs["rt"])
 
 
@@ -120,7 +119,7 @@ def test_categories_are_fitted_simulated_and_drawn(tmp_path):
     ).reset_index()
     alone = ghbf.fit(design, models="no_learning", **QUICK)
     assert_allclose(
-        alone.diagnostics[["log_evidence", "chance_log_likelihood"]], -np.log(3) * design.count().sum()
+        alone.diagnostics[["log_evidence", "chance_log_likelihood"]], -np.log(3) * design["category"].count()
     )
     table = ghbf.simulate(design, subjects=2)
     assert set(table["choice"]) == {1, 2, 3} and table["category"][:60].astype(float).equals(

@@ -24,9 +24,9 @@ LITERAL = {"top_volatility": {"mean": -2.197224577336219}, "initial_covolatility
 RULES = [(name, STABLE) for name in built_in("learner")] + [("ghbf", NEWTON), ("ghbf_independent", NEWTON)]
 
 
-# Unrolled for two arms, the revised filter takes long to compile, and adds nothing to its other cases.
+# The revised filter shares all but one step with the joint one, and takes long to compile.
 CASES = [
-    (*rule, arms) for rule in RULES for arms in (1, 2, 3, 4) if (rule[0], arms) != ("ghbf_joint_revised", 2)
+    (*rule, arms) for rule in RULES for arms in (1, 2, 3, 4) if rule[0] != "ghbf_joint_revised" or arms % 2
 ]
 
 

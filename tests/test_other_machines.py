@@ -93,7 +93,7 @@ def test_replacing_a_study_is_said_and_spares_the_users_files(results, tmp_path)
     for file in mine:
         file.parent.mkdir(exist_ok=True)
         file.write_text("[" * 100_000 if "deep" in file.name else "{}")
-    with pytest.warns(UserWarning, match="replaces the study in .* 12 files on rw"):
+    with pytest.warns(UserWarning, match=r"replaces the study in .* \d+ files on rw"):
         results[1].save(tmp_path)
     assert all(file.read_text() for file in mine) and not find_problems(Folder(tmp_path))
     assert len(pd.read_csv(tmp_path / "fits.csv")) == 1

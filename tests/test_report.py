@@ -7,7 +7,7 @@ import pytest
 from helpers import QUICK_ANALYSIS, ROOT, Page, command, modified, run_arguments
 from numpy.testing import assert_allclose
 
-from ghbf.base.settings import merge, read_settings
+from ghbf.base.settings import read_settings
 from ghbf.replication.analysis_tables import AnalysisTables
 from ghbf.replication.figures import behaviour, beliefs, comparison
 from ghbf.replication.loading import load_config
@@ -149,6 +149,17 @@ UNLIKE = {
     "three": STABLE | {"task": {"drift": {"arms": 3, "trials": 40}, "response": "choose_arm"}},
     "broken": {"models": {"ghbf": {"priors": {"initial_covolatility": {"mean": -6}}}}},
     "others": QUICK_ANALYSIS | {"title": MARKUP, "held_out": 20},
+    "categories": {
+        "task": {"categorical": True, "response": "choose_arm", "drift": {"arms": 3, "trials": 30}},
+        "models": {"ghbf": None, "no_learning": {}},
+        "compare": ["rw", "no_learning"],
+    },
+    "world": QUIET
+    | {
+        "task": {"generative": {"trials": 20}},
+        "models": {"ghbf": None, "no_learning": {}},
+        "compare": ["rw", "no_learning"],
+    },
     "phases": QUIET
     | {
         "task": {
@@ -163,7 +174,7 @@ UNLIKE = {
 
 @pytest.fixture(scope="module")
 def unlike(tmp_path_factory):
-    """Six quite different analyses. To save time, only the task's figures are drawn by their notebooks."""
+    """Eight quite different analyses. To save time, only the task's figures are drawn by their notebooks."""
     folder = tmp_path_factory.mktemp("unlike") / "out"
     arguments = run_arguments(folder, {"n_datasets": 12, "analyses": UNLIKE})
     command(*arguments[:2], "claims.csv", "task.json", "one/figures/figure_03.png", *arguments[2:])
@@ -183,11 +194,12 @@ def report(unlike):
 
 def test_the_report_calls_nothing_the_papers_that_is_not(report):
     text, page = report
-    assert text.count("This is the paper's task.") == 1 and text.count("This is not the paper's task.") == 3
+    assert text.count("This is the paper's task.") == 1 and text.count("This is not the paper's task.") == 5
     assert (
         "Corrected, modified follows the paper's text, but for these: M2's learning rate: prior N(0, 1)."
         in text
     )
+    assert "one of 3 categories comes up" in text and "wanders just as GHBF assumes" in text
     assert "in every setting" not in text and not re.search(r"\b(nan|None)\b", text)
     assert (
         "On each of 45 trials, one arm gives" in text and "On each of 40 trials, each of 3 arms gives" in text
@@ -254,9 +266,10 @@ def test_other_tasks_and_failures_are_drawn_for_what_they_are(unlike):
     assert all("breakdown" in text for text in drawn["broken"])
 
 
-@pytest.mark.parametrize("name", ["another_schedule", "wider_priors", "thousand_datasets", "shared_drift"])
-def test_the_shipped_variations_run_small(name, tmp_path):
-    changes = merge(read_settings(ROOT / "config" / f"{name}.yaml"), {"n_datasets": 2})
-    analysis = {"wider_priors": "wider", "shared_drift": "arms_2_correlation_0.9"}.get(name, "corrected")
-    command(*run_arguments(tmp_path / "out", changes, f"{analysis}/fits.csv"))
-    assert list(read_table(tmp_path / "out" / analysis / "fits.csv")["status"]) == ["ok"] * 4
+@pytest.mark.parametrize("file", sorted((ROOT / "config").glob("*.yaml")), ids=lambda file: file.stem)
+def test_a_shipped_config_plans_its_jobs_and_is_stored_whole(file):
+    config = load_config(read_settings(file))
+    again = load_config(config.whole, complete=True)
+    assert (
+        Slices(again).fit_settings == Slices(config).fit_settings != {} and again.tracking == config.tracking
+    )

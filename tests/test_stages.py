@@ -94,7 +94,7 @@ def test_a_study_loads_as_it_was_and_saves_as_a_copy(trials, tmp_path):
     assert table_bytes(tmp_path / "copy") == table_bytes(tmp_path / "one") and not find_problems(
         Folder(tmp_path / "copy")
     )
-    (tmp_path / "copy/fits.csv").write_text("subject\n")
+    (tmp_path / "copy/group.csv").write_text("model\n")
     with pytest.warns(UserWarning, match="has changed since it was written"):
         ghbf.load(tmp_path / "copy")
     with pytest.raises(ghbf.InputError, match="not a ghbf results folder"):

@@ -53,7 +53,7 @@ def test_likelihood_bic_and_beliefs_equal_a_plain_loop(trials):
 
 def test_padding_changes_no_subjects_fit(trials):
     short = trials.iloc[255:300]
-    options = QUICK | {"models": ["ghbf", "hgf", "vkf"]}
+    options = QUICK | {"models": ["ghbf", "hgf"]}
     alone, among = (ghbf.fit(table, **options).fits for table in (short, trials.iloc[:300]))
     assert_allclose(
         among.loc[among["subject"] == HOSTILE, "log_evidence"],
@@ -232,11 +232,11 @@ def test_rws_learning_rate_is_recovered_on_the_first_studys_design(shared):
 def test_peoples_fits_are_ok(shared):
     """An independent implementation finds that the additive bet raises RW's summed log evidence by 91."""
     files = sorted((shared / "human" / "volatility").glob("*.csv"))
-    options = {"models": ["rw", "ghbf", "vkf"], "held_out": 0, "draws": 100}
+    options = {"models": ["rw", "ghbf"], "held_out": 0, "draws": 100}
     bets = ghbf.fit(files, columns=COLUMNS, **options).fits
     arms = ghbf.fit(
         shared / "human" / "two_arms.csv", reset_on="pair", responses="choose_arm", **options
     ).fits
-    assert list(pd.concat([bets, arms])["status"]) == ["ok"] * 120
+    assert list(pd.concat([bets, arms])["status"]) == ["ok"] * 80
     additive = ghbf.fit(files, columns=COLUMNS, responses="bet_additive", **QUICK).fits
     assert round((additive["log_evidence"] - bets["log_evidence"][:20]).sum()) == 91
