@@ -41,7 +41,7 @@ def _best_lanes(model: Model, layout: Layout, trials: Trials) -> int:
             f"{MOST_NUMBERS // sum(sizes):,} trials in a dataset or subject, and there are {length:,}."
         )
     room = LANE_BUDGET // (length * max(20 * model.options.arms, sum(sizes) // 4))
-    return int(np.clip(room, 1, 32 if max(sizes) < 36 else 16 if max(sizes) <= 100 else 4))
+    return int(np.clip(room, 1, 32 if max(sizes) < 36 else 8 if max(sizes) <= 100 else 4))
 
 
 @cache

@@ -13,6 +13,8 @@ from ghbf.numerics.unrolled import Unrolled, entrywise
 
 Tensor = Any
 """A vector or matrix: a `jax.Array` or an `Unrolled`."""
+MOST_SWEPT = 10
+"""Up to this size, a call to LAPACK for each matrix costs more than the arithmetic."""
 
 
 def each(function: Callable[..., Any], *operands: Tensor) -> Tensor:
@@ -73,7 +75,7 @@ def inverse(matrix: Tensor) -> tuple[Tensor, jax.Array]:
     """The inverse of a symmetric matrix, and whether it is positive definite. Nothing is added to help."""
     if isinstance(matrix, Unrolled):
         return _sweep(matrix.mirrored())
-    result = _cholesky_inverse(symmetric(matrix))
+    result = _array_inverse(symmetric(matrix))
     return result, jnp.isfinite(result).all()
 
 
@@ -92,12 +94,23 @@ def _sweep(matrix: Unrolled) -> tuple[Unrolled, jax.Array]:
 
 
 @jax.custom_jvp
-def _cholesky_inverse(matrix: jax.Array) -> jax.Array:
-    factor = solve_triangular(jnp.linalg.cholesky(matrix), jnp.eye(len(matrix)), lower=True)
-    return symmetric(factor.T @ factor)
+def _array_inverse(matrix: jax.Array) -> jax.Array:
+    """NaN unless it is positive definite."""
+    if len(matrix) > MOST_SWEPT:
+        factor = solve_triangular(jnp.linalg.cholesky(matrix), jnp.eye(len(matrix)), lower=True)
+        return symmetric(factor.T @ factor)
+
+    def sweep(k: jax.Array, swept: jax.Array) -> jax.Array:
+        here, pivot = jnp.arange(len(matrix)) == k, swept[k, k]
+        row = jnp.where(here, -1.0, swept[k])
+        return jnp.where(here | here[:, None], 0.0, swept) - outer(
+            row, row / jnp.where(pivot > 0, pivot, jnp.nan)
+        )
+
+    return -symmetric(jax.lax.fori_loop(0, len(matrix), sweep, matrix))
 
 
-@_cholesky_inverse.defjvp
+@_array_inverse.defjvp
 def _inverse_derivative(primals: tuple[jax.Array], tangents: tuple[jax.Array]) -> tuple[jax.Array, jax.Array]:
-    result = _cholesky_inverse(*primals)
+    result = _array_inverse(*primals)
     return result, -result @ tangents[0] @ result
