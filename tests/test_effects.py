@@ -63,6 +63,7 @@ def test_escaping_a_loss_is_winning():
 def test_levels_are_contrasted_with_the_first_and_numbers_are_z_scored():
     table = TRIALS.assign(**{"the cue": np.tile([1, 2, 10], 160), "dose": np.tile([0, 1, 2, 5], 120)})
     observed = asked(table, vary="learning_rate ~ C(`the cue`) + dose").observed
+    assert "Columns not used: side, block." in observed.notes
     assert [term.name for term in observed.effects.terms] == ["the cue=2", "the cue=10", "dose"]
     assert_allclose(
         observed.design[:3], np.c_[np.eye(3)[:, 1:] - 1 / 3, np.array([-2, -1, 0]) / np.sqrt(3.5)]

@@ -25,6 +25,7 @@ from ghbf.errors import InputError, listed
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 """A table, a file, or several files."""
+UNUSED = "Columns not used: "
 
 
 class TrialTable(NamedTuple):
@@ -164,7 +165,7 @@ def _notes(
     used = [role if role == column else f"{role} = {column}" for role, column in found[0].items()]
     notes = [
         f"Columns used: {', '.join(used + [f'sequence = {name}' for name in reading.reset_on])}.",
-        f"Columns not used: {', '.join(unused) or 'none'}.",
+        f"{UNUSED}{', '.join(unused) or 'none'}.",
         f"Defaults: {'; '.join(defaults) or 'none'}.",
     ]
     if sheets[0].from_path:

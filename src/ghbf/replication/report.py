@@ -11,7 +11,7 @@ from ghbf.base.status import MEANING, OK, tally
 from ghbf.replication import glossary
 from ghbf.replication.analysis_tables import AnalysisTables, grouped_by_base, read_task
 from ghbf.replication.comparison.claims import CLAIMS
-from ghbf.replication.figures.labels import arm_name, key_in_words
+from ghbf.replication.figures.labels import arm_name, key_in_words, parameter_in_words
 from ghbf.replication.headline import FAILS, HOLDS, tally_verdicts
 from ghbf.results.pages import render
 from ghbf.results.tables import ok_rows, read_table
@@ -78,7 +78,7 @@ def _parameters(analyses: dict[str, AnalysisTables], about: dict[str, Any]) -> d
                 estimates = fitted.get((model, row["label"]), pd.Series(dtype=float))
                 meaning = glossary.PARAMETERS.get(row["parameter"], "") if model in glossary.MODELS else ""
                 entry = result.setdefault(model, {}).setdefault(
-                    row["label"], {"meaning": meaning, "cells": {}}
+                    parameter_in_words(row["parameter"], row["label"]), {"meaning": meaning, "cells": {}}
                 )
                 entry["cells"][name] = row | {
                     "n": len(estimates),

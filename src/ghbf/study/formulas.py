@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ghbf.base import limits
 from ghbf.data.paths import natural_key
 from ghbf.data.sheets import plain_name
+from ghbf.data.trials import UNUSED
 from ghbf.errors import InputError, listed, suggest
 from ghbf.models.effects import Effects, Term, won
 from ghbf.study.observed import Observed, outcome_columns
@@ -135,6 +136,14 @@ def _check_terms(observed: Observed, terms: Sequence[Term], values: NDArray) -> 
             )
 
 
+def _without(note: str, used: Sequence[str]) -> str:
+    """The reader's note of unused columns, less those that a formula uses. Any other note as it is."""
+    if not note.startswith(UNUSED):
+        return note
+    names = [name for name in note.removeprefix(UNUSED).removesuffix(".").split(", ") if name not in used]
+    return f"{UNUSED}{', '.join(names) or 'none'}."
+
+
 def with_design(observed: Observed, formulas: Sequence[str], simulating: bool = False) -> Observed:
     """The same trials, with the terms of these formulas and notes on how they are coded."""
     if not formulas:
@@ -175,7 +184,7 @@ def with_design(observed: Observed, formulas: Sequence[str], simulating: bool = 
         notes += _check_terms(observed, own, np.column_stack([design[t] * outcome**t.with_won for t in own]))
     return replace(
         observed,
-        notes=[*observed.notes, *notes],
+        notes=[*(_without(note, used) for note in observed.notes), *notes],
         effects=effects,
         design=np.column_stack(list(design.values())),
         conditions=columns[list(dict.fromkeys(used))],

@@ -122,7 +122,7 @@ def _fit_values(gallery: Gallery, study: Study, results: dict[str, Any]) -> dict
     return {
         "group": _named(group).sort_values("rank", kind="stable").to_dict("records"),
         "decisive": DECISIVE_EXCEEDANCE,
-        "comparison": gallery.picture("comparison", plots.group_comparison(group, fits)),
+        "comparison": len(group) > 1 and gallery.picture("comparison", plots.group_comparison(group, fits)),
         "sensitivity": {
             name: rows.set_index("name").to_dict("index")
             for name, rows in _named(results["sensitivity"]).groupby("variation", sort=False)
