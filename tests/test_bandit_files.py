@@ -36,6 +36,11 @@ def test_forgone_payoffs_and_missed_trials(read):
     assert observed.options.outcome == "payoff" and "an outcome but no choice: 1" in " ".join(observed.notes)
 
 
+def test_spaces_separate_cells_however_many_there_are(read):
+    observed = read({"r.txt": '  "choice"  "outcome" \n"1"   2  0  \n"2" 1 1 \n'})
+    assert_array_equal(observed.outcomes, [[NAN, 0], [1, NAN]])
+
+
 def test_a_file_that_worked_is_read_as_before(read):
     observed = read(
         "trial,outcome_1,choice,outcome,payoff,category,forgone\n2,1,0,win,5,face,x\n1,0,1,loss,0,house,y\n"

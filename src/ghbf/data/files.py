@@ -118,6 +118,8 @@ def _delimited(path: Path, text: str, wanted: Collection[str]) -> Sheet:
         above, delimiter = _header(lines, wanted)
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table: {error}. JSON needs the suffix .json.") from None
+    if delimiter == " ":
+        lines = [line.rstrip() + "\n" for line in lines]
     header = next(given := _rows(path, lines, above, delimiter))[1]
     while header and not header[-1]:
         header.pop()
