@@ -96,3 +96,9 @@ def test_pooling_finds_the_groups_weights_and_stores_them(people):
 def test_a_wrong_list_is_refused(given, said):
     with pytest.raises(InputError, match=said):
         build_prior(MODEL.parameters, {"learning_rate": given})
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
+def test_a_value_that_the_group_has_ruled_out_spoils_no_prediction(people):
+    options = {"models": "rw", "priors": {"rw": LISTED}, "draws": 100, "starts": 1, "hierarchical": True}
+    assert np.isfinite(ghbf.fit(people[0][: 4 * 255], **options).predictions["averaged"]).all()

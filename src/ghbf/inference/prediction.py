@@ -33,7 +33,9 @@ def predict(
         parts = np.array([predict(one, other, own, draws, streams) for (one, _), (other, _), own in each])
         at_map, averaged, broken = parts.transpose(1, 2, 0)
         shares = np.nan_to_num(fits.shares)
-        total = logsumexp(np.where(shares > 0, averaged, -np.inf), b=shares, axis=1)
+        total = logsumexp(
+            np.where(shares > 0, averaged + np.log(np.where(shares > 0, shares, 1)), -np.inf), axis=1
+        )
         best = at_map[np.arange(len(whole)), shares.argmax(axis=1)]
         return Prediction(*np.where(fits.ok, [best, total, np.nansum(broken, axis=1)], np.nan))
     result = Prediction(*np.full((3, len(whole)), np.nan))
