@@ -24,10 +24,9 @@ LITERAL = {"top_volatility": {"mean": -2.197224577336219}, "initial_covolatility
 RULES = [(name, STABLE) for name in built_in("learner")] + [("ghbf", NEWTON), ("ghbf_independent", NEWTON)]
 
 
-# The revised filter shares all but one step with the joint one, and takes long to compile.
-CASES = [
-    (*rule, arms) for rule in RULES for arms in (1, 2, 3, 4) if rule[0] != "ghbf_joint_revised" or arms % 2
-]
+# These share all but a line or two with another learner.
+FEWER = {"ghbf_joint_revised": [1, 4], "rw_valence": [1, 4], "rw_confirmation": [1, 4], "no_learning": [4]}
+CASES = [(*rule, arms) for rule in RULES for arms in (1, 2, 3, 4) if arms in FEWER.get(rule[0], [arms])]
 
 
 @pytest.mark.parametrize(

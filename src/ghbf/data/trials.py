@@ -184,7 +184,8 @@ def read_trials(
     sheets, selected, doubts = select(given, reading.where)
     found = [find_roles(sheet, reading) for sheet in sheets]
     arms = find_arms(sheets, found, reading, chooses_arm, simulating)
-    rewards = [f"reward_{code}" for code in arms.codes("choice") if "choice" in found[0] or simulating]
+    priced = ("choice" in found[0] or simulating) and arms.outcome != "payoff"
+    rewards = [f"reward_{code}" for code in arms.codes("choice") if priced]
     found = [
         {r: c for r, c in roles.items() if r in rewards or not r.startswith("reward")} for roles in found
     ]
@@ -192,7 +193,7 @@ def read_trials(
         if role not in found[0]:
             raise InputError(
                 f"The role '{role}' is not in use here, so it cannot be mapped. In use: "
-                f"{', '.join(dict.fromkeys([*found[0], *rewards * (arms.outcome != 'payoff')]))}."
+                f"{', '.join(dict.fromkeys([*found[0], *rewards]))}."
             )
     for sheet, roles in zip(sheets, found, strict=True):
         if odd := (set(roles) ^ set(found[0])) - {"subject"}:
@@ -223,7 +224,7 @@ def read_trials(
     warnings += signs(table, own, own.drop(columns=list(used), errors="ignore"), found[0], files, arms.chosen)
     if 0 < len(absent) < len(rewards):
         warnings.append(f"Only some of {', '.join(rewards)} have a column. The others are taken as 1.")
-    defaults = absent * (arms.outcome != "payoff") + ["interval"] * ("interval" not in found[0])
+    defaults = absent + ["interval"] * ("interval" not in found[0])
     notes = [*selected, *dropped, *_notes(sheets, found, unused, defaults, reading)]
     checksums = {path: checksum for sheet in given for path, checksum in sheet.checksum.items()}
     return TrialTable(

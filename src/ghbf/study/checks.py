@@ -34,9 +34,10 @@ def scale_warnings(observed: Observed, candidates: Sequence[Candidate]) -> Itera
         yield (
             f"The median interval is {typical:g}, and the priors take a typical one as 1. Rescale the column."
         )
-    scale = table.filter(regex="^reward_").abs().mean(axis=None) if observed.has_choices else np.nan
     if observed.options.outcome == "payoff":
         scale = payoff_scale(observed)[1] / BINARY_SD
+    else:
+        scale = table.filter(regex="^reward_").abs().mean(axis=None) if observed.has_choices else np.nan
     if scale == 0:
         yield "Every reward is 0. Check the reward columns."
         return

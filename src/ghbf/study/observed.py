@@ -148,7 +148,9 @@ class Observed:
         return Trials(
             self.padded(self.outcomes, np.nan),
             self.padded(given["interval"].fillna(1.0), 0.0),
-            self.padded(table.reindex(columns=[f"reward_{code}" for code in codes]).fillna(0.0), 0.0),
+            self.padded(
+                table.reindex(columns=[f"reward_{code}" for code in codes], fill_value=1.0).fillna(0.0), 0.0
+            ),
             self.padded(given["choice"] - codes[0], np.nan),
             None if len(table) == np.prod(self.shape) else self.padded(table["trial"] > 0, False),
             None if self.design is None else self.padded(self.design, 0.0),
