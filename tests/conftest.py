@@ -16,6 +16,9 @@ def pytest_configure(config):
         cache = os.environ["JAX_COMPILATION_CACHE_DIR"] = tempfile.mkdtemp()
         config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
+    if "fusion_emitters" not in (flags := os.environ.get("XLA_FLAGS", "")):
+        # The tests' own programs are compiled as the product's are, which takes less time.
+        os.environ["XLA_FLAGS"] = f"{flags} --xla_cpu_use_fusion_emitters=false"
 
 
 def pytest_collection_modifyitems(items):

@@ -5,8 +5,6 @@ import os
 FLAGS = {
     "--xla_backend_extra_options": "xla_cpu_small_while_loop_byte_threshold=100000000",
     "--xla_cpu_prefer_vector_width": "512",
-    # The older code generator compiles these programs a quarter sooner, and they run as fast.
-    "--xla_cpu_use_fusion_emitters": "false",
 }
 
 

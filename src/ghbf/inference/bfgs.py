@@ -15,7 +15,7 @@ import numpy as np
 import optimistix
 from numpy.typing import NDArray
 
-from ghbf.numerics.lanes import in_lanes
+from ghbf.numerics.lanes import compiled, in_lanes
 
 Objective = Callable[[NDArray, NDArray], tuple[NDArray, NDArray]]
 """From points (R, k) and their problems' indices (R,), to values (R,), +∞ in a bad region, and gradients."""
@@ -41,7 +41,7 @@ def _solver(size: int) -> tuple[list[NDArray], Callable[..., Any]]:
     """The solver's first state, as a list of arrays, and its compiled step for a batch."""
     solver: Any = optimistix.BFGS(rtol=0.0, atol=0.0)
     scalar = jax.ShapeDtypeStruct((), jnp.float64)
-    fresh = jax.jit(
+    fresh = compiled(
         lambda: solver.init(lambda y, _: (0.0, None), jnp.zeros(size), None, {}, scalar, None, frozenset())
     )
     leaves, structure = jax.tree.flatten(fresh())
@@ -56,7 +56,7 @@ def _solver(size: int) -> tuple[list[NDArray], Callable[..., Any]]:
         point, state, _ = solver.step(told, point, None, {}, state, frozenset())
         return point, jax.tree.leaves(state), state.y_eval, state.f_info.f, state.f_info.grad
 
-    return [np.asarray(leaf) for leaf in leaves], jax.jit(jax.vmap(step))
+    return [np.asarray(leaf) for leaf in leaves], compiled(jax.vmap(step))
 
 
 def minimise(objective: Objective, starts: NDArray, lanes: int) -> Minimum:

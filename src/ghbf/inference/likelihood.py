@@ -15,7 +15,7 @@ from ghbf.models import loop
 from ghbf.models.learner import Trial
 from ghbf.models.loop import Trace
 from ghbf.models.model import Model
-from ghbf.numerics.lanes import in_lanes
+from ghbf.numerics.lanes import compiled, in_lanes
 from ghbf.task.environment import Environment
 from ghbf.task.trials import Trials
 
@@ -49,7 +49,7 @@ def _scored(model: Model, layout: Layout, with_gradient: bool) -> Callable[..., 
     def value(xi: jax.Array, trials: Trials) -> jax.Array:
         return loop.log_likelihood(model, layout.values(xi), trials)
 
-    return jax.jit(jax.vmap(jax.value_and_grad(value) if with_gradient else value))
+    return compiled(jax.vmap(jax.value_and_grad(value) if with_gradient else value))
 
 
 @cache
@@ -57,10 +57,10 @@ def _traced(model: Model, layout: Layout) -> Callable[..., Any]:
     def trace(xi: jax.Array, trials: Trials, environment: Environment | None = None) -> Trace:
         return loop.run(model, layout.values(xi), trials, environment, described=environment is None)
 
-    return jax.jit(jax.vmap(trace))
+    return compiled(jax.vmap(trace))
 
 
-@jax.jit
+@compiled
 def _gather(trials: Trials, datasets: NDArray) -> Trials:
     return jax.tree.map(lambda array: array[datasets], trials)
 

@@ -24,6 +24,7 @@ from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.priors import Layout, Prior
 from ghbf.models import loop
 from ghbf.models.model import Model
+from ghbf.numerics.lanes import compiled
 from ghbf.task.trials import Trials
 
 ACCEPTANCE = 0.85
@@ -104,7 +105,7 @@ def _sampler(model: Model, layout: Layout, warm_up: int) -> tuple[Callable[..., 
 
         return jax.lax.scan(one, state, length=BATCH)
 
-    return jax.jit(first), jax.jit(batch)
+    return compiled(first), compiled(batch)
 
 
 def _problem(trials: Trials, prior: Prior, rough: Group, covariates: NDArray) -> Problem:

@@ -10,6 +10,11 @@ import jax
 import numpy as np
 
 
+def compiled(function: Callable[..., Any]) -> Any:
+    """By XLA's older code generator, which takes a quarter less time, and is as fast in 32 lanes."""
+    return jax.jit(function, compiler_options={"xla_cpu_use_fusion_emitters": False})
+
+
 def in_lanes(function: Callable[..., Any], lanes: int, *arguments: Any) -> Any:
     """Map over the leading axis of NumPy pytrees. The last batch is padded with copies of the last row."""
     count = len(jax.tree.leaves(arguments)[0])
