@@ -216,7 +216,7 @@ def predictive(name: str, checks: pd.DataFrame) -> Figure:
                 own["trial"], own["observed"], "o-", color=colours[condition], markersize=3.5, linewidth=0.6
             )
         axis.set(
-            xlabel="Trial of the sequence" if "all" in columns else "Trial since the condition began",
+            xlabel="Trial of the sequence" if "all" in columns else "Trial of the block or sequence",
             ylabel="Share of choices",
         )
     for axis, statistic in zip(axes[0, -2:], ("win_stay", "lose_shift"), strict=True):

@@ -34,18 +34,16 @@ BINS, MOST_LEVELS = 10, 4
 
 
 def _groupings(observed: Observed) -> Iterator[tuple[list[str], NDArray, NDArray]]:
-    """Each set of conditions: their names, each row's among them, and its trial since that one began."""
+    """Each set of conditions: their names, each row's among them, and its trial of that block or sequence."""
     sequences = np.ravel_multi_index(observed.places[:2], observed.shape[:2])
     yield ["all"], np.zeros(len(sequences), int), observed.places[2]
     for name, column in observed.conditions.items():
         codes, levels = pd.factorize(column, sort=True)
         if len(levels) <= MOST_LEVELS:
             stretch = pd.Series(codes).groupby(sequences).diff().ne(0).groupby(sequences).cumsum()
-            yield (
-                [f"{name}={level}" for level in levels],
-                codes,
-                stretch.groupby([sequences, stretch]).cumcount().to_numpy(),
-            )
+            since = stretch.groupby([sequences, stretch]).cumcount().to_numpy()
+            interleaved = np.median(since) < 2
+            yield [f"{name}={level}" for level in levels], codes, observed.places[2] if interleaved else since
 
 
 class Checker:
