@@ -9,10 +9,12 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import agree, once, report
+from ghbf.base.settings import read_settings
 from ghbf.results.tables import read_table
 
 RELEASE = "95aafef"
 RELEASE_HOME = Path(__file__).parent / ".release"
+DEFAULT = Path(__file__).parents[1] / "config" / "default.yaml"
 ROUNDS = 3
 
 
@@ -55,7 +57,10 @@ def against_release() -> None:
     for _ in range(ROUNDS):
         with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as new:
             theirs.append(_run(old, python=RELEASE_HOME / ".venv/bin/python"))
-            ours.append(_run(new, "--config", f"{old}/results/config.yaml", "--set", "sweeps=null"))
+            stored = Path(old, "results", "config.yaml")
+            added = read_settings(DEFAULT)["robustness"].keys() - read_settings(stored)["robustness"].keys()
+            dropped = ["sweeps", "tracking", *(f"robustness.{name}" for name in added)]
+            ours.append(_run(new, "--config", str(stored), *(f"--set={key}=null" for key in dropped)))
             tables = [
                 read_table(Path(one, "results/robustness.csv")).set_index("analysis") for one in (old, new)
             ]
