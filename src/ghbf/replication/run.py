@@ -132,7 +132,7 @@ class Run:
                 with on_device("gpu"):
                     pass
             open_folder(self.folder, self.slices, self._outdated, set(remade))
-        self.workers = start_workers(workflow.local_cores if workflow.non_local_exec else workflow.cores)
+        self.workers = start_workers(workflow.resource_settings.local_cores if workflow.non_local_exec else workflow.cores)
         if self.by_command:
             self.watcher = Watcher(workflow.dag)
             self.watcher.start()
