@@ -57,3 +57,11 @@ def test_another_snakefile_takes_it_as_a_module(tmp_path):
     before = modified(tmp_path)
     assert "Nothing to be done" in command("mine", "--cores", 2, program=SNAKEMAKE, cwd=tmp_path)
     assert modified(tmp_path) == before
+
+
+def test_a_job_started_within_the_folder_writes_there_as_on_a_cluster(tmp_path):
+    Folder(tmp_path).mark("run")
+    command(
+        "--snakefile", ROOT / "Snakefile", "--cores", 1, "--", "schedule.csv", program=SNAKEMAKE, cwd=tmp_path
+    )
+    assert len(read_table(tmp_path / "schedule.csv")) == 255 and not (tmp_path / "results").exists()

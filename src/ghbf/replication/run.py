@@ -20,7 +20,7 @@ from ghbf.replication.progress import Watcher, tell
 from ghbf.replication.request import resolve
 from ghbf.replication.sources import code_digest
 from ghbf.replication.workers import start_workers
-from ghbf.results.folder import CRATE, Folder
+from ghbf.results.folder import CRATE, MARKER, Folder
 
 
 @contextmanager
@@ -39,7 +39,8 @@ class Run:
         self.workflow, given = workflow, dict(config)
         self.in_module = not workflow.modifier.is_main_snakefile()
         self.by_command = "here" in given
-        own_directory = workflow.overwrite_workdir and not self.in_module
+        # A cluster's job is started within the folder, and is not told of --directory.
+        own_directory = (workflow.overwrite_workdir or Path(MARKER).exists()) and not self.in_module
         self.out = Path(str(given.pop("out", "." if own_directory else "results")))
         self.seen_as = Path(workflow.modifier.modify_path(f"{self.out}/", "output"))
         """The folder as Snakemake names it, which is `out` behind a module's prefix."""
@@ -132,7 +133,9 @@ class Run:
                 with on_device("gpu"):
                     pass
             open_folder(self.folder, self.slices, self._outdated, set(remade))
-        self.workers = start_workers(workflow.resource_settings.local_cores if workflow.non_local_exec else workflow.cores)
+        self.workers = start_workers(
+            workflow.resource_settings.local_cores if workflow.non_local_exec else workflow.cores
+        )
         if self.by_command:
             self.watcher = Watcher(workflow.dag)
             self.watcher.start()
