@@ -108,4 +108,4 @@ def coverage_by_laplace() -> None:
 
 
 def coverage_by_mcmc() -> None:
-    _coverage("mcmc", 100, chains=2, samples=200)
+    _coverage("mcmc", 60, chains=2, samples=200)
