@@ -102,15 +102,18 @@ def check_size(settings: Any, name: str) -> None:
         raise InputError(f"{name} is nested deeper than the limit of {limits.SETTINGS_DEPTH} levels.")
 
 
-def read_small(path: Path) -> bytes:
-    """A file of settings or code."""
+def read_small(
+    path: Path, limit: int | None = None, if_unreadable: str = "Check the path.", if_larger: str = ""
+) -> bytes:
+    """A file of at most `limit` bytes: by default, one of settings or code. The texts are remedies."""
+    limit = limits.SETTINGS_BYTES if limit is None else limit
     try:
         with path.open("rb") as stream:
-            content = stream.read(limits.SETTINGS_BYTES + 1)
+            content = stream.read(limit + 1)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(content) > limits.SETTINGS_BYTES:
-        raise InputError(f"{path} is larger than the limit of {limits.SETTINGS_BYTES:,} bytes.")
+        raise InputError(f"Cannot read {path}: {error.strerror}. {if_unreadable}") from None
+    if len(content) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit:,} bytes. {if_larger}".rstrip())
     return content
 
 

@@ -14,6 +14,7 @@ from typing import Any
 import pandas as pd
 
 from ghbf.base import limits
+from ghbf.base.settings import read_small
 from ghbf.data.roles import Reading
 from ghbf.data.sheets import Sheet, plain_name
 from ghbf.errors import InputError, suggest
@@ -23,17 +24,6 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100
 _ROWS_AT_ONCE = 20_000
 """As Python's lists, rows take ten times the memory that they do in a table."""
-
-
-def _content(path: Path) -> bytes:
-    try:
-        with path.open("rb") as stream:
-            content = stream.read(limits.FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Name the files of trials.") from None
-    if len(content) > limits.FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {limits.FILE_BYTES:,} bytes. Split it.")
-    return content
 
 
 def _text(path: Path, content: bytes, encoding: str | None) -> str:
@@ -212,7 +202,8 @@ def _workbook(path: Path, content: bytes, reading: Reading) -> Sheet:
 
 
 def read_sheet(path: Path, reading: Reading) -> Sheet:
-    content, suffix = _content(path), path.suffix.lower()
+    content = read_small(path, limits.FILE_BYTES, "Name the files of trials.", "Split it.")
+    suffix = path.suffix.lower()
     if suffix in WORKBOOKS and content.startswith((b"PK", b"\xd0\xcf")):
         sheet = _workbook(path, content, reading)
     elif reading.sheet is not None:
