@@ -113,7 +113,6 @@ class _Standardised:
     """
 
     def __init__(self, likelihood: Likelihood, datasets: NDArray, means: NDArray, choleskys: NDArray) -> None:
-        self.batch_size = likelihood.batch_size
         self._likelihood = likelihood
         self._datasets = datasets
         self._means = means

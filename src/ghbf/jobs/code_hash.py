@@ -17,7 +17,7 @@ from ghbf.results.files import checksum, digest
 
 Root = str | Path
 
-NUMERICAL_PACKAGES = ("jax", "jaxlib", "numpy", "scipy", "pandas", "optimistix", "numpyro", "arviz-stats")
+NUMERICAL_PACKAGES = ("jax", "jaxlib", "numpy", "scipy", "pandas", "numpyro", "arviz-stats")
 """The packages whose upgrade can change a computed number."""
 
 _IMPORT_STATEMENT = re.compile(

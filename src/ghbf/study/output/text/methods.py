@@ -69,7 +69,7 @@ def _data_and_software(study: Study) -> str:
         trials += " each"
     return (
         f"We analysed {counted(len(lengths), 'subject')} with {trials} in ghbf {version('ghbf')} "
-        f"(JAX {version('jax')}, Optimistix {version('optimistix')}; seed {study.settings.seed})."
+        f"(JAX {version('jax')}, NumPy {version('numpy')}; seed {study.settings.seed})."
     )
 
 
