@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import jax
 import jax.numpy as jnp
 
+from ghbf.numerics.logarithm import log1p_of_fraction
 from ghbf.task.agents import draw_choices
 from ghbf.task.trials import CHOICE
 
@@ -32,15 +33,19 @@ class Softmax:
     """
 
     def __init__(self, utilities: jax.Array, available: jax.Array) -> None:
-        utilities = jnp.where(available > 0, utilities, -jnp.inf)
-        if len(utilities) == 2:
-            self.log_probabilities = _log_softmax_of_two(utilities)
-        else:
-            self.log_probabilities = jax.nn.log_softmax(utilities)
+        # XLA, the compiler behind JAX, is quicker with a separate number for each option than with a vector.
+        self._of_each_option = _log_softmax(utilities, available)
+
+    @property
+    def log_probabilities(self) -> jax.Array:
+        """(m)."""
+        return jnp.stack(self._of_each_option)
 
     def log_prob(self, choice: jax.Array) -> jax.Array:
-        is_chosen = jnp.arange(len(self.log_probabilities)) == choice
-        return jnp.where(is_chosen, self.log_probabilities, 0.0).sum()
+        result = self._of_each_option[0]
+        for option, log_probability in enumerate(self._of_each_option[1:], start=1):
+            result = jnp.where(choice == option, log_probability, result)
+        return result
 
     def sample(self, key: jax.Array) -> jax.Array:
         return self.quantile(jax.random.uniform(key))
@@ -50,14 +55,19 @@ class Softmax:
         return draw_choices(jnp.exp(self.log_probabilities), uniform)
 
 
-def _log_softmax_of_two(utilities: jax.Array) -> jax.Array:
-    """The same as `jax.nn.log_softmax`, with one exponential in place of two."""
-    advantage = utilities[1] - utilities[0]
+def _log_softmax(utilities: jax.Array, available: jax.Array) -> Sequence[jax.Array]:
+    """Each option's log probability, which is −∞ for one that is not available."""
+    if len(utilities) != 2:
+        return jnp.unstack(jax.nn.log_softmax(jnp.where(available > 0, utilities, -jnp.inf)))
+
+    # Two options need only one exponential.
+    first, second = jnp.unstack(utilities)
+    advantage = jnp.where(available[1] > 0, second, -jnp.inf) - jnp.where(available[0] > 0, first, -jnp.inf)
     second_is_better = advantage > 0
-    of_better = -jnp.log1p(jnp.exp(jnp.where(second_is_better, -advantage, advantage)))
+    of_better = -log1p_of_fraction(jnp.exp(jnp.where(second_is_better, -advantage, advantage)))
     of_first = jnp.where(second_is_better, of_better - advantage, of_better)
     of_second = jnp.where(second_is_better, of_better, of_better + advantage)
-    return jnp.stack([of_first, of_second])
+    return [of_first, of_second]
 
 
 def draw(distribution: Distribution, uniform: jax.Array) -> Any:

@@ -32,7 +32,7 @@ class ResponseScore(NamedTuple):
     """False if the options' probabilities do not sum to 1, which counts as one too."""
 
 
-def without_gradient_unless(is_counted: jax.Array | None, tree: Any) -> Any:
+def without_gradient_unless(is_counted: Any, tree: Any) -> Any:
     """The same values, through which no derivative passes unless `is_counted` is true or None.
 
     A trial that does not count may well compute NaN. Masking its result is not enough, since the gradient
@@ -72,9 +72,10 @@ def score_response(
 
     log_probabilities = log_choice_probabilities(distribution, model.options.count)
     probabilities = jnp.exp(log_probabilities)
-    sums_to_one = true
-    if not isinstance(distribution, Softmax):  # A softmax sums to 1 by construction.
-        sums_to_one = ~is_counted | (jnp.abs(probabilities @ trial.available - 1) <= SUM_TOLERANCE)
+    if isinstance(distribution, Softmax):  # It sums to 1, and a NaN in it spreads to every option.
+        return ResponseScore(log_likelihood, probabilities, ~jnp.isnan(log_likelihood), sums_to_one=true)
+
+    sums_to_one = ~is_counted | (jnp.abs(probabilities @ trial.available - 1) <= SUM_TOLERANCE)
     is_a_number = ~is_counted | ~jnp.isnan(log_probabilities).any()
     return ResponseScore(log_likelihood, probabilities, is_a_number, sums_to_one)
 
