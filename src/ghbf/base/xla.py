@@ -3,8 +3,14 @@
 import os
 
 FLAGS = {
-    # Compile a loop over trials as one function. By default each of its operations is dispatched separately.
-    "--xla_backend_extra_options": "xla_cpu_small_while_loop_byte_threshold=100000000",
+    "--xla_backend_extra_options": ",".join(
+        [
+            # Compile a loop over trials as one function. By default each operation is dispatched separately.
+            "xla_cpu_small_while_loop_byte_threshold=100000000",
+            # Keep the short loops over a batch as loops. Written out, they are slower to compile and to run.
+            "xla_cpu_disable_loop_unrolling",
+        ]
+    ),
     # Use the widest SIMD registers that the processor has.
     "--xla_cpu_prefer_vector_width": "512",
     # Hand no operations to the YNNPACK library, which gives wrong numbers in JAX 0.10.2. `compiled` explains
