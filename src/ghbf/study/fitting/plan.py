@@ -97,8 +97,9 @@ class Plan:
         return [*self._pending_populations(), *self._pending_subject_fits(), *self._pending_coding_checks()]
 
     def _pending_populations(self) -> Iterator[Job]:
-        for spec in self.study.specs:
-            for trial_set in self.trial_sets():
+        # Neighbouring jobs are of different models, so that threads compile different programs at once.
+        for trial_set in self.trial_sets():
+            for spec in self.study.specs:
                 if self.population_fit(spec, trial_set) is None:
                     yield Job(JobKind.POPULATION, self._model_keys[spec.name], trial_set.value)
 
