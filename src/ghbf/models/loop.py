@@ -7,6 +7,7 @@ pad the shorter sequences, and `present` is False on them. A model breaks down i
 number, such as NaN. In shapes, d counts the arms that give outcomes and m the options to choose from.
 """
 
+from collections.abc import Callable
 from functools import partial, reduce
 from operator import and_
 from typing import Any, NamedTuple
@@ -66,17 +67,6 @@ class Trace(NamedTuple):
         return reduce(and_, self.validity)
 
 
-class _TrialInputs(NamedTuple):
-    """The arrays that `jax.lax.scan`, JAX's compiled loop, hands out one trial at a time."""
-
-    trial: Trial
-    outcome_of_each_arm: list[jax.Array]
-    seen_of_each_arm: list[jax.Array]
-    present: Any
-    design_row: Any
-    simulation: Simulation | None
-
-
 def run(
     model: Model,
     values: Values,
@@ -90,92 +80,103 @@ def run(
     With an `environment` and its `simulation`, the model responds by itself. If `described`, the trace also
     holds the beliefs for tables.
     """
-    return jax.vmap(partial(_run_sequence, model, values, environment, described))(trials, simulation)
+    values = _for_each_sequence(values, trials)
+    trials, simulation = _with_axes_swapped((trials, simulation))
+    steps = _take_steps(model, values, trials, environment, simulation, described)
+    return _with_axes_swapped(_score_steps(model, values, steps, trials, simulation))
 
 
 def log_likelihood(model: Model, values: Values, trials: Trials) -> jax.Array:
-    """The log likelihood of one dataset, or −∞ if the model breaks down on it."""
-    trace = run(model, values, trials)
-    return jnp.where(trace.healthy.all(), trace.log_likelihood.sum(), -jnp.inf)
+    """The log likelihood of one dataset (S, T), or −∞ if the model breaks down on it."""
+    return log_likelihood_by_trial(
+        model, _for_each_sequence(values, trials), _with_axes_swapped(trials)
+    ).sum()
 
 
-def _run_sequence(
-    model: Model,
-    values: Values,
-    environment: Environment | None,
-    described: bool,
-    trials: Trials,
-    simulation: Simulation | None,
-) -> Trace:
-    steps = _scan_trials(model, values, environment, described, trials, simulation)
+def log_likelihood_by_trial(model: Model, values: Values, trials: Trials, in_one_pass: bool = False) -> Any:
+    """Each trial's log likelihood (T, L), which is −∞ where the model has broken down.
 
-    # No later trial depends on a score, so all trials are scored at once, which is quicker.
-    response = jax.vmap(partial(score_response, model, values))(
-        steps.prospects, steps.trial, trials.design_matrix
-    )
-    outcomes_log_probability = steps.outcomes_log_probability
-    if outcomes_log_probability is None and model.options.outcome_kind.predicts_probabilities:
-        outcomes_log_probability = jax.vmap(partial(score_outcomes, model))(steps.prediction, steps.trial)
-    scores = outcomes_log_probability if model.fits_outcomes else response.log_likelihood
-    assert scores is not None
+    This runs L sequences side by side, which may come from different datasets. Each has its own `values`,
+    whose arrays lead with the axis (L). Those of `trials` lead with (T, L).
 
-    validity = _validity(model, steps, response, scores)
-    if simulation is not None:
-        validity = _with_valid_draws(validity, steps.trial, simulation)
-    if trials.present is not None:
-        is_blank = ~trials.present
-        validity = jax.tree.map(lambda holds: holds | is_blank, validity)
+    By default the model first steps through all the trials, and then they are all scored at once. With
+    `in_one_pass`, each trial is scored straight after its step. The numbers are the same, and which is
+    quicker depends on the model.
+    """
 
-    trace = Trace(steps.prediction, response.choice_probabilities, steps.trial, scores, validity)
-    if steps.description is None:
-        return trace
-    return trace._replace(
-        posterior=steps.description.posterior,
-        states=steps.description.after,
-        states_before=steps.description.before,
-        log_probability=outcomes_log_probability,
-    )
+    def unless_broken(trace: Trace) -> jax.Array:
+        return trace.log_likelihood + jnp.where(trace.healthy, 0.0, -jnp.inf)
+
+    def score_at_once(values: Values, result: StepResult, recorded: Trials) -> jax.Array:
+        return unless_broken(_score_trial(model, values, result, recorded, simulation=None))
+
+    if in_one_pass:
+        by_trial = _scan_trials(model, values, trials, finish=score_at_once)
+    else:
+        by_trial = unless_broken(_score_steps(model, values, _take_steps(model, values, trials), trials))
+    return jnp.where(jnp.isnan(by_trial), -jnp.inf, by_trial)
+
+
+def _for_each_sequence(values: Values, trials: Trials) -> Values:
+    sequences = len(trials.choices)
+    return jax.tree.map(lambda value: jnp.broadcast_to(value, (sequences, *jnp.shape(value))), values)
+
+
+def _with_axes_swapped(arrays: Any) -> Any:
+    """From the leading axes (S, T) to (T, S), or back."""
+    return jax.tree.map(lambda array: jnp.swapaxes(array, 0, 1), arrays)
 
 
 def _scan_trials(
     model: Model,
     values: Values,
-    environment: Environment | None,
-    described: bool,
     trials: Trials,
-    simulation: Simulation | None,
-) -> StepResult:
-    """Step through one sequence. Every array of the result has a leading axis of T trials."""
-    first_values = prepared_values(
-        model, values, None if trials.design_matrix is None else trials.design_matrix[0]
-    )
-    constant_values = ModelValues(by_name=values, for_learner=first_values.for_learner)
+    finish: Callable[[Values, StepResult, Trials], Any],
+    environment: Environment | None = None,
+    simulation: Simulation | None = None,
+    described: bool = False,
+) -> Any:
+    """Step through L sequences side by side, and stack what `finish` makes of each step, as (T, L)."""
+
+    def start(values: Values, first_row: Any) -> tuple[ModelValues, State]:
+        first_values = prepared_values(model, values, first_row)
+        model_values = ModelValues(by_name=values, for_learner=first_values.for_learner)
+        return model_values, first_state(model, first_values.by_name, environment)
+
+    def one_trial(values: ModelValues, state: State, recorded: Trials, simulation: Any) -> tuple[State, Any]:
+        values, state = without_gradient_unless(recorded.present, (values, state))
+        trial = as_shown(recorded)
+        row: Any = recorded.design_matrix
+        state, result = step(model, values, state, trial, row, environment, simulation, described)
+        return state, finish(values.by_name, result, recorded)
+
+    first_rows = None if trials.design_matrix is None else trials.design_matrix[0]
+    model_values, first_states = jax.vmap(start)(values, first_rows)
 
     # To find a gradient, computing each step again is quicker than storing all that it computed.
     @partial(jax.checkpoint, prevent_cse=False)
-    def one_trial(state: State, inputs: _TrialInputs) -> tuple[State, StepResult]:
-        step_values, state = without_gradient_unless(inputs.present, (constant_values, state))
-        trial = inputs.trial._replace(
-            outcomes=jnp.stack(inputs.outcome_of_each_arm), seen=jnp.stack(inputs.seen_of_each_arm)
-        )
-        return step(
-            model, step_values, state, trial, inputs.design_row, environment, inputs.simulation, described
-        )
+    def one_trial_of_each(states: State, inputs: tuple[Trials, Simulation | None]) -> tuple[State, Any]:
+        return jax.vmap(one_trial)(model_values, states, *inputs)
 
-    recorded = as_shown(trials.map(jnp.asarray))
-    inputs = _TrialInputs(
-        trial=recorded,
-        # Given an array for each arm, XLA reads the outcomes of a whole batch of datasets as one vector.
-        outcome_of_each_arm=list(recorded.outcomes.T),
-        seen_of_each_arm=list(recorded.seen.T),
-        present=trials.present,
-        design_row=trials.design_matrix,
-        simulation=simulation,
+    _, finished = jax.lax.scan(one_trial_of_each, first_states, (trials, simulation))
+    return finished
+
+
+def _take_steps(
+    model: Model,
+    values: Values,
+    trials: Trials,
+    environment: Environment | None = None,
+    simulation: Simulation | None = None,
+    described: bool = False,
+) -> StepResult:
+    """The result of every step, with the leading axes (T, L)."""
+    steps = _scan_trials(
+        model, values, trials, lambda _, result, __: result, environment, simulation, described
     )
-    _, steps = jax.lax.scan(one_trial, first_state(model, first_values.by_name, environment), inputs)
 
     # These fields equal what the scan returned. Taking them from outside it spares it storing them.
-    trial = steps.trial if environment else recorded
+    trial = steps.trial if environment else as_shown(trials)
     prospects = steps.prospects._replace(
         chances=model.options.chances(steps.prediction.probability),
         complements=model.options.complements(*steps.prediction),
@@ -188,20 +189,58 @@ def _scan_trials(
     return steps._replace(trial=trial, prospects=prospects)
 
 
-def _validity(model: Model, steps: StepResult, response: ResponseScore, scores: jax.Array) -> Validity:
+def _score_steps(
+    model: Model, values: Values, steps: StepResult, trials: Trials, simulation: Simulation | None = None
+) -> Trace:
+    """Score all the steps (T, L) at once, which is possible because no later trial depends on a score."""
+    of_each_sequence = jax.vmap(partial(_score_trial, model))
+    return jax.vmap(partial(of_each_sequence, values))(steps, trials, simulation)
+
+
+def _score_trial(
+    model: Model, values: Values, result: StepResult, recorded: Trials, simulation: Simulation | None
+) -> Trace:
+    """The trace of one trial, from the result of its step."""
+    response = score_response(model, values, result.prospects, result.trial, recorded.design_matrix)
+    outcomes_log_probability = result.outcomes_log_probability
+    if outcomes_log_probability is None and model.options.outcome_kind.predicts_probabilities:
+        outcomes_log_probability = score_outcomes(model, result.prediction, result.trial)
+    score = outcomes_log_probability if model.fits_outcomes else response.log_likelihood
+    assert score is not None
+
+    validity = _validity(model, result, response, score)
+    if simulation is not None:
+        validity = _with_valid_draws(validity, result.trial, simulation)
+    if recorded.present is not None:
+        is_blank = ~recorded.present
+        validity = jax.tree.map(lambda holds: holds | is_blank, validity)
+        score = jnp.where(is_blank, 0.0, score)
+
+    trace = Trace(result.prediction, response.choice_probabilities, result.trial, score, validity)
+    if result.description is None:
+        return trace
+    return trace._replace(
+        posterior=result.description.posterior,
+        states=result.description.after,
+        states_before=result.description.before,
+        log_probability=outcomes_log_probability,
+    )
+
+
+def _validity(model: Model, result: StepResult, response: ResponseScore, score: jax.Array) -> Validity:
     kind = model.options.outcome_kind
-    probability = steps.prediction.probability
+    probability = result.prediction.probability
     sums_to_one = kind.sums_to_one(probability)
     if model.fits_outcomes:
-        sums_to_one &= (jnp.abs(probability + steps.prediction.complement - 1) <= SUM_TOLERANCE).all(axis=-1)
+        sums_to_one &= (jnp.abs(probability + result.prediction.complement - 1) <= SUM_TOLERANCE).all(axis=-1)
     return Validity(
         prediction_in_range=kind.is_in_range(probability),
         prediction_sums_to_one=sums_to_one,
         response_is_a_number=response.is_a_number,
         response_sums_to_one=response.sums_to_one,
-        likelihood_is_finite=jnp.isfinite(scores),
-        belief_is_finite=steps.belief_is_finite,
-        belief_is_healthy=steps.belief_is_healthy,
+        likelihood_is_finite=jnp.isfinite(score),
+        belief_is_finite=result.belief_is_finite,
+        belief_is_healthy=result.belief_is_healthy,
     )
 
 
