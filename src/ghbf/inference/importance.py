@@ -62,7 +62,7 @@ def sample_evidence(
     )
     for dataset, random in enumerate(streams):
         proposal = _propose(fits, dataset, draws, random)
-        log_weights = likelihood.value(proposal.points, np.full(draws, dataset)) + proposal.log_prior_ratio
+        log_weights = likelihood.on_one_dataset(proposal.points, dataset).whole + proposal.log_prior_ratio
         broken = np.isinf(log_weights)
         result.broken_draws[dataset] = broken.sum()
         if broken.all():

@@ -3,41 +3,43 @@
 A parameter vector ξ holds the model's k free parameters on their unbounded scale, and a `Layout` turns it
 into the named values that the model reads. Each dataset has S sequences of T trials. A model "breaks down"
 where it gives an impossible number, such as NaN, and its likelihood there is 0.
+
+The compiled code is in `programs`. It takes batches of a fixed size, and trials that are padded to a standard
+length. So one compilation serves any number of datasets, and all lengths that are nearly the same.
 """
 
 from collections.abc import Callable
 from copy import copy
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
 from numpy.typing import NDArray
 
 from ghbf.errors import InputError
+from ghbf.inference import programs
+from ghbf.inference.padded_trials import (
+    TrialBatches,
+    is_present,
+    padded_in_time,
+    padded_trials,
+    without_padding,
+)
 from ghbf.inference.priors import Layout
-from ghbf.models import loop
-from ghbf.models.environment import Environment, SimulatedTask
+from ghbf.inference.programs import SimulatedTrials, WholeAndEarlier
+from ghbf.models.environment import SimulatedTask
 from ghbf.models.loop import Trace
 from ghbf.models.model import Model
 from ghbf.models.step import Simulation
-from ghbf.models.trial import Trial
-from ghbf.numerics.batches import compiled, in_batches
+from ghbf.numerics.batches import in_batches
 from ghbf.task.trials import Trials
 
 NUMBERS_IN_A_BATCH = 20_000_000
 """Roughly how many numbers one batch may hold for its gradient."""
 MOST_NUMBERS = 700_000_000
 """The limit for one dataset. A gradient stores the belief of every trial, and so many numbers take 5.6 GB."""
-
-
-class SimulatedTrials(NamedTuple):
-    """What R simulated agents did."""
-
-    trial: Trial
-    """With the leading axes (R, S, T)."""
-    survived: NDArray
-    """(R): False for an agent whose model broke down."""
+BATCHES_OF_ONE_DATASET = 4
+"""Draws on one dataset are many and need no gradient, so this many batches of them go together."""
 
 
 class Likelihood:
@@ -51,7 +53,7 @@ class Likelihood:
         self.layout = layout
         self.trials = trials
         self.batch_size = batch_size or _best_batch_size(model, layout, trials)
-        self._trials_on_device = jax.device_put(trials)
+        self._batches = TrialBatches(trials)
         self._held_values = np.full(len(layout.labels), np.nan)  # NaN for each parameter that is not held.
         self._offsets: NDArray | None = None
 
@@ -76,37 +78,69 @@ class Likelihood:
 
     def value(self, points: NDArray, datasets: NDArray) -> NDArray:
         """The log likelihoods (R), which are −∞ where the model breaks down."""
-        return self._evaluate(_compiled_value(self.model, self.layout), points, datasets)
+        evaluate = programs.value_program(self.model, self.layout)
+        no_earlier_trials = np.zeros(self.trials.choices.shape[1], int)
+
+        def run_batch(xi: NDArray, indices: NDArray) -> NDArray:
+            return evaluate(xi, self._batches.take(indices), no_earlier_trials).whole
+
+        return in_batches(run_batch, self.batch_size, self._whole_xi(points, datasets), datasets)
 
     def value_and_gradient(self, points: NDArray, datasets: NDArray) -> tuple[NDArray, NDArray]:
         """The log likelihoods (R) and their gradients (R, k). If either is not finite they are −∞ and 0."""
-        value, gradient = self._evaluate(_compiled_gradient(self.model, self.layout), points, datasets)
+        evaluate = programs.gradient_program(self.model, self.layout)
+
+        def run_batch(xi: NDArray, indices: NDArray) -> tuple[Any, Any]:
+            return evaluate(xi, self._batches.take(indices))
+
+        value, gradient = in_batches(run_batch, self.batch_size, self._whole_xi(points, datasets), datasets)
         gradient = gradient[:, self._is_free]
         usable = np.isfinite(value) & np.isfinite(gradient).all(axis=1)
         return np.where(usable, value, -np.inf), np.where(usable[:, None], gradient, 0.0)
+
+    def on_one_dataset(
+        self, points: NDArray, dataset: int, earlier: "Likelihood | None" = None
+    ) -> WholeAndEarlier:
+        """The log likelihoods of many points on the same dataset, which is quicker than `value`.
+
+        `earlier` is the likelihood of the first trials of each sequence, as `Trials.only` gives them. Its
+        values come from the same pass through the trials, and so cost nothing more.
+        """
+        evaluate = programs.value_program(self.model, self.layout)
+        batch_size = BATCHES_OF_ONE_DATASET * self.batch_size
+        trials = self._batches.take(np.full(batch_size, dataset))
+        earlier_trials = self.trials if earlier is None else earlier.trials
+        earlier_lengths = is_present(earlier_trials)[dataset].sum(axis=-1)
+
+        def run_batch(xi: NDArray) -> WholeAndEarlier:
+            return evaluate(xi, trials, earlier_lengths)
+
+        return in_batches(run_batch, batch_size, self._whole_xi(points, np.full(len(points), dataset)))
 
     def trace(self, points: NDArray, datasets: NDArray, select: Callable[[Trace], Any] | None = None) -> Any:
         """What the model predicts and believes on each trial: a `Trace` of NumPy arrays (R, S, T, ...).
 
         To save memory, `select` may pick from each batch's trace the arrays that are needed.
         """
-        run = _compiled_trace(self.model, self.layout)
+        run = programs.trace_program(self.model, self.layout)
 
-        def run_batch(xi: NDArray, trials: Trials) -> Any:
-            trace = run(xi, trials)
+        def run_batch(xi: NDArray, indices: NDArray) -> Any:
+            trace = without_padding(run(xi, padded_trials(self.trials.take(indices))), self.trials)
             return select(trace) if select else trace
 
-        return self._evaluate(run_batch, points, datasets)
+        return in_batches(run_batch, self.batch_size, self._whole_xi(points, datasets), datasets)
 
     def simulate(
         self, points: NDArray, datasets: NDArray, task: SimulatedTask, uniform: NDArray
     ) -> SimulatedTrials:
         """Let the model play these datasets' trials. `uniform` (R, S, T) holds the random numbers."""
-        run = _compiled_simulation(self.model, self.layout, task.environment)
+        run = programs.simulation_program(self.model, self.layout, task.environment)
 
         def run_batch(xi: NDArray, indices: NDArray, uniform: NDArray) -> SimulatedTrials:
             schedule, responds = jax.tree.map(lambda array: array[indices], (task.schedule, task.responds))
-            return run(xi, _take(self._trials_on_device, indices), Simulation(schedule, responds, uniform))
+            simulation = padded_in_time(Simulation(schedule, responds, uniform))
+            simulated = run(xi, padded_trials(self.trials.take(indices)), simulation)
+            return simulated._replace(trial=without_padding(simulated.trial, self.trials))
 
         return in_batches(run_batch, self.batch_size, points, datasets, uniform)
 
@@ -114,73 +148,18 @@ class Likelihood:
     def _is_free(self) -> NDArray:
         return np.isnan(self._held_values)
 
-    def _evaluate(self, function: Callable[..., Any], points: NDArray, datasets: NDArray) -> Any:
-        """Call `function(xi, trials)` on each batch, with the offsets and the held parameters filled in."""
+    def _whole_xi(self, points: NDArray, datasets: NDArray) -> NDArray:
+        """The points, with the offsets added and the held parameters filled in."""
         if self._offsets is not None:
             points = points + self._offsets[datasets]
-        whole_points = np.tile(self._held_values, (len(points), 1))
-        whole_points[:, self._is_free] = points
-
-        def run_batch(xi: NDArray, indices: NDArray) -> Any:
-            return function(xi, _take(self._trials_on_device, indices))
-
-        return in_batches(run_batch, self.batch_size, whole_points, datasets)
-
-
-@compiled
-def _take(trials: Trials, datasets: NDArray) -> Trials:
-    return trials.take(datasets)
-
-
-def _log_likelihood_of_xi(model: Model, layout: Layout) -> Callable[[jax.Array, Trials], jax.Array]:
-    def log_likelihood(xi: jax.Array, trials: Trials) -> jax.Array:
-        return loop.log_likelihood(model, layout.values(xi), trials)
-
-    return log_likelihood
-
-
-@cache
-def _compiled_value(model: Model, layout: Layout) -> Callable[..., Any]:
-    return compiled(jax.vmap(_log_likelihood_of_xi(model, layout)))
-
-
-@cache
-def _compiled_gradient(model: Model, layout: Layout) -> Callable[..., Any]:
-    return compiled(jax.vmap(jax.value_and_grad(_log_likelihood_of_xi(model, layout))))
-
-
-@cache
-def _compiled_trace(model: Model, layout: Layout) -> Callable[..., Any]:
-    def trace(xi: jax.Array, trials: Trials) -> Trace:
-        return loop.run(model, layout.values(xi), trials, described=True)
-
-    return compiled(jax.vmap(trace))
-
-
-@cache
-def _compiled_simulation(model: Model, layout: Layout, environment: Environment) -> Callable[..., Any]:
-    def simulate(xi: jax.Array, trials: Trials, simulation: Simulation) -> Any:
-        trace = loop.run(model, layout.values(xi), trials, environment, simulation=simulation)
-        survived: Any = trace.healthy.all()
-        return SimulatedTrials(trace.trial, survived)
-
-    return compiled(jax.vmap(simulate))
-
-
-@cache
-def _sizes_of_belief(model: Model, layout: Layout) -> list[int]:
-    """The size of each array in the learner's belief."""
-
-    def first_belief(xi: jax.Array) -> Any:
-        return model.learner.start(layout.values(xi), model.options.arms)
-
-    belief = jax.eval_shape(first_belief, np.zeros(len(layout.labels)))
-    return [array.size for array in jax.tree.leaves(belief)] or [0]
+        xi = np.tile(self._held_values, (len(points), 1))
+        xi[:, self._is_free] = points
+        return xi
 
 
 def _best_batch_size(model: Model, layout: Layout, trials: Trials) -> int:
     """A batch large enough to fill the CPU's vector registers, and small enough to fit in memory."""
-    sizes = _sizes_of_belief(model, layout)
+    sizes = programs.sizes_of_belief(model, layout)
     trial_count = trials.choices[0].size
     if sum(sizes) * trial_count > MOST_NUMBERS:
         raise InputError(

@@ -62,9 +62,7 @@ def predict(
     )
     for dataset in np.flatnonzero(fits.ok).tolist():
         points = _mode_then_draws(fits, dataset, draws, streams[dataset])
-        datasets = np.full(len(points), dataset)
-        log_whole = whole.value(points, datasets)
-        log_earlier = earlier.value(points, datasets)
+        log_whole, log_earlier = whole.on_one_dataset(points, dataset, earlier)
 
         in_posterior = np.isfinite(log_earlier)
         log_later = log_whole[in_posterior] - log_earlier[in_posterior]

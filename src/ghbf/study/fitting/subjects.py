@@ -246,17 +246,15 @@ def _averaged_over_mcmc_draws(
     """The prediction, averaged over evenly spaced MCMC draws in place of the Laplace posterior."""
     assert earlier.mcmc_draws is not None
     spacing = math.ceil(earlier.mcmc_draws.shape[1] / most_draws)
-    # The draws are of ξ itself, so the likelihoods must add no offsets.
+    # The draws are of ξ itself, so the likelihood must add no offsets.
     of_all_trials = whole_likelihood.shifted(None)
-    of_earlier_trials = earlier.likelihood.shifted(None)
 
     averaged = prediction.averaged.copy()
     broken_draws = prediction.broken_draws.copy()
     for subject in np.flatnonzero(earlier.fits.ok):
         points = earlier.mcmc_draws[subject, ::spacing]
-        subject_of_point = np.full(len(points), subject)
-        log_all = of_all_trials.value(points, subject_of_point)
-        log_held_out = log_all - of_earlier_trials.value(points, subject_of_point)
+        log_all, log_earlier = of_all_trials.on_one_dataset(points, int(subject), earlier.likelihood)
+        log_held_out = log_all - log_earlier
         averaged[subject] = logsumexp(log_held_out) - np.log(len(points))
         broken_draws[subject] = np.isinf(log_all).sum()
     return Prediction(at_map=prediction.at_map, averaged=averaged, broken_draws=broken_draws)

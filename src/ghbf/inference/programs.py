@@ -1,0 +1,144 @@
+"""The compiled programs behind a `Likelihood`: its value, its gradient, its trace and its simulation.
+
+Each is made once for a model and a `Layout`, which turns the vector ξ of k free parameters into the model's
+named values. Each takes a batch of B points ξ (B, k), with a dataset for each. A dataset has S sequences of T
+trials.
+"""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpy.typing import NDArray
+
+from ghbf.inference.priors import Layout
+from ghbf.models import loop
+from ghbf.models.environment import Environment
+from ghbf.models.loop import Trace
+from ghbf.models.model import Model
+from ghbf.models.step import Simulation
+from ghbf.models.trial import Trial
+from ghbf.numerics.batches import compiled
+from ghbf.task.trials import Trials
+
+LARGEST_SIMPLE_BELIEF = 16
+"""In numbers. The HGF's belief about two arms has 14."""
+MOST_FORWARD_PARAMETERS = 4
+"""The cost of forward differentiation grows with k, and that of reverse differentiation does not."""
+
+
+class WholeAndEarlier(NamedTuple):
+    """The log likelihoods of some points."""
+
+    whole: NDArray
+    """Of all the trials."""
+    earlier: NDArray
+    """Of the earlier trials alone."""
+
+
+class SimulatedTrials(NamedTuple):
+    """What R simulated agents did."""
+
+    trial: Trial
+    """With the leading axes (R, S, T)."""
+    survived: NDArray
+    """(R): False for an agent whose model broke down."""
+
+
+@cache
+def value_program(model: Model, layout: Layout) -> Callable[..., WholeAndEarlier]:
+    """Takes ξ, trials (T, B, S), and how many trials of each sequence (S) count as the earlier ones."""
+
+    def value(xi: jax.Array, trials: Trials, earlier_lengths: jax.Array) -> WholeAndEarlier:
+        by_trial = _log_likelihood_by_trial(model, layout, xi, trials)
+        is_earlier = jnp.arange(len(by_trial))[:, None, None] < earlier_lengths
+        return WholeAndEarlier(_total(by_trial), _total(jnp.where(is_earlier, by_trial, 0.0)))
+
+    return compiled(value)
+
+
+@cache
+def gradient_program(model: Model, layout: Layout) -> Callable[..., tuple[jax.Array, jax.Array]]:
+    """Takes ξ and trials (T, B, S), and gives the log likelihoods (B) and their gradients (B, k)."""
+    # A user's model is always differentiated in reverse, since it may be written for that alone: with a
+    # custom rule, or with a root of 0 whose infinite slope only forward differentiation would meet.
+    has_few_parameters = 0 < len(layout.labels) <= MOST_FORWARD_PARAMETERS
+    goes_forward = has_few_parameters and _is_simple(model, layout) and not model.sources
+    differentiate = _differentiate_forward if goes_forward else _differentiate_in_reverse
+
+    def value_and_gradient(xi: jax.Array, trials: Trials) -> tuple[jax.Array, jax.Array]:
+        return differentiate(lambda xi: _total(_log_likelihood_by_trial(model, layout, xi, trials)), xi)
+
+    return compiled(value_and_gradient)
+
+
+@cache
+def trace_program(model: Model, layout: Layout) -> Callable[..., Trace]:
+    """Takes ξ and trials (B, S, T)."""
+
+    def trace(xi: jax.Array, trials: Trials) -> Trace:
+        return loop.run(model, layout.values(xi), trials, described=True)
+
+    return compiled(jax.vmap(trace))
+
+
+@cache
+def simulation_program(model: Model, layout: Layout, environment: Environment) -> Callable[..., Any]:
+    """Takes ξ, and trials and a `Simulation` (B, S, T). It gives `SimulatedTrials`."""
+
+    def simulate(xi: jax.Array, trials: Trials, simulation: Simulation) -> SimulatedTrials:
+        trace = loop.run(model, layout.values(xi), trials, environment, simulation=simulation)
+        survived: Any = trace.healthy.all()
+        return SimulatedTrials(trace.trial, survived)
+
+    return compiled(jax.vmap(simulate))
+
+
+@cache
+def sizes_of_belief(model: Model, layout: Layout) -> list[int]:
+    """The size of each array in the learner's belief."""
+
+    def first_belief(xi: jax.Array) -> Any:
+        return model.learner.start(layout.values(xi), model.options.arms)
+
+    belief = jax.eval_shape(first_belief, np.zeros(len(layout.labels)))
+    return [array.size for array in jax.tree.leaves(belief)] or [0]
+
+
+def _is_simple(model: Model, layout: Layout) -> bool:
+    """Whether a trial is so little arithmetic that storing it to be scored later would cost more."""
+    response = model.scored_response
+    has_simple_score = response is None or (response.distribution is None and model.options.count == 2)
+    return has_simple_score and sum(sizes_of_belief(model, layout)) <= LARGEST_SIMPLE_BELIEF
+
+
+def _log_likelihood_by_trial(model: Model, layout: Layout, xi: jax.Array, trials: Trials) -> jax.Array:
+    """(T, B, S), from trials with those axes. All the batch's B × S sequences are run side by side."""
+    length, batch_size, sequences = trials.choices.shape
+    values = jax.vmap(layout.values)(jnp.repeat(xi, sequences, axis=0))
+    side_by_side = trials.map(lambda array: array.reshape(length, batch_size * sequences, *array.shape[3:]))
+    by_trial = loop.log_likelihood_by_trial(model, values, side_by_side, _is_simple(model, layout))
+    return by_trial.reshape(length, batch_size, sequences)
+
+
+def _total(by_trial: jax.Array) -> Any:
+    """From (T, B, S) to (B)."""
+    return by_trial.sum(axis=0).sum(axis=-1)
+
+
+def _differentiate_in_reverse(function: Callable[..., Any], xi: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """No value depends on another row of ξ, so the gradient of their sum holds the gradient of each."""
+    values, pull_back = jax.vjp(function, xi)
+    (gradients,) = pull_back(jnp.ones_like(values))
+    return values, gradients
+
+
+def _differentiate_forward(function: Callable[..., Any], xi: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Carry the derivative by each parameter along with the values, so that no trial has to be stored."""
+    batch_size, size = xi.shape
+    directions = jnp.broadcast_to(jnp.eye(size)[:, None], (size, batch_size, size))
+    along = partial(jax.jvp, function, (xi,))
+    return jax.vmap(along, out_axes=(None, 1))((directions,))
