@@ -52,10 +52,16 @@ class TrialBatches:
 
     def __init__(self, trials: Trials) -> None:
         self._trials = trials
+        self._last_taken: tuple[bytes, Trials] | None = None
 
     def take(self, datasets: NDArray) -> Trials:
         """The batch of the datasets at these indices (B)."""
-        return _take_datasets(self._on_device, datasets)
+        # A search asks for the same datasets step after step, and taking them costs as much as a gradient.
+        last_taken = self._last_taken
+        if last_taken is None or last_taken[0] != datasets.tobytes():
+            last_taken = (datasets.tobytes(), _take_datasets(self._on_device, datasets))
+            self._last_taken = last_taken
+        return last_taken[1]
 
     @cached_property
     def _on_device(self) -> Trials:
