@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp, softmax
-from scipy.stats import multivariate_t
+from scipy.special import gammaln, logsumexp, softmax
 
 from ghbf.inference.discrete import MixtureFits, combinations, conditional_likelihoods
 from ghbf.inference.fits import Fits
@@ -81,20 +80,38 @@ def _propose(fits: Fits, dataset: int, draws: int, random: np.random.Generator) 
     if not fits.ok[dataset] or len(prior.mean) == 0:
         return _Proposal(points, np.zeros(draws))
 
-    # The t is in units of the posterior's standard deviations, so that SciPy never takes a small one for 0.
+    # The t is in units of the posterior's standard deviations, so that a small one is never taken for 0.
     mode = fits.mode[dataset]
     covariance = fits.covariance[dataset]
     sd = np.sqrt(np.diag(covariance))
-    student = multivariate_t(shape=covariance / np.outer(sd, sd), df=DEGREES_OF_FREEDOM)
+    correlation = covariance / np.outer(sd, sd)
     student_draws = int(draws * (1 - PRIOR_SHARE))
-    points[:student_draws] = mode + sd * student.rvs(student_draws, random).reshape(student_draws, -1)
+    points[:student_draws] = mode + sd * _draw_student(correlation, student_draws, random)
 
     # The proposal's density is share × t + (1 − share) × prior.
     share = student_draws / draws
-    log_student = student.logpdf((points - mode) / sd) - np.log(sd).sum()
+    log_student = _student_log_density(correlation, (points - mode) / sd) - np.log(sd).sum()
     log_student_over_prior = log_student - prior.log_density(points)
     log_proposal_over_prior = np.logaddexp(np.log(share) + log_student_over_prior, np.log1p(-share))
     return _Proposal(points, -log_proposal_over_prior)
+
+
+def _draw_student(shape: NDArray, count: int, random: np.random.Generator) -> NDArray:
+    """(count, k): draws of a multivariate t about 0. They equal SciPy's, whose module is slow to import."""
+    precision_scale = random.chisquare(DEGREES_OF_FREEDOM, count) / DEGREES_OF_FREEDOM
+    gaussian = random.multivariate_normal(np.zeros(len(shape)), shape, count)
+    return gaussian / np.sqrt(precision_scale)[:, None]
+
+
+def _student_log_density(shape: NDArray, points: NDArray) -> NDArray:
+    """The log density of that t at points (count, k)."""
+    nu = DEGREES_OF_FREEDOM
+    k = len(shape)
+    log_constant = gammaln((nu + k) / 2) - gammaln(nu / 2) - k / 2 * np.log(nu * np.pi)
+    squared_distance = np.vecdot(points, np.linalg.solve(shape, points.T).T)
+    return (
+        log_constant - np.linalg.slogdet(shape).logabsdet / 2 - (nu + k) / 2 * np.log1p(squared_distance / nu)
+    )
 
 
 def _sample_mixture(

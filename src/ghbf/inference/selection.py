@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
 from scipy.integrate import quad
-from scipy.special import digamma, gammainc, gammaln, logsumexp, softmax
+from scipy.special import digamma, gammainc, gammainccinv, gammaincinv, gammaln, logsumexp, softmax
 
 MOST_ROUNDS = 1_000_000
 TOLERANCE_PER_SUBJECT = 1e-11
@@ -62,8 +61,8 @@ def exceedance(counts: NDArray) -> NDArray:
 
     probabilities = np.empty(len(counts))
     for model, count in enumerate(counts):
-        low = stats.gamma.ppf(NEGLECTED_TAIL, count)
-        high = stats.gamma.isf(NEGLECTED_TAIL, count)
+        low = gammaincinv(count, NEGLECTED_TAIL)
+        high = gammainccinv(count, NEGLECTED_TAIL)
         probabilities[model], _ = quad(density_of_being_largest, low, high, args=(model,))
     return probabilities
 

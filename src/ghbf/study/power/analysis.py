@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from ghbf.base.spelling import option
 from ghbf.base.status import OK
@@ -74,6 +73,8 @@ def run_power(study: Study, progress: Progress) -> PowerResult:
 
 def power_table(studies: pd.DataFrame) -> pd.DataFrame:
     """power.csv, from studies.csv. The interval is Wilson's, which also holds near a power of 0 or 1."""
+    from scipy.stats import binomtest  # It is slow to import, and `ghbf.fit` imports this module too.
+
     rows = []
     for names, repeats in studies.groupby(_ROW_OF_POWER, sort=False):
         detections = binomtest(int(repeats["detected"].sum()), len(repeats))

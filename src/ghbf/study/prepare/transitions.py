@@ -8,8 +8,6 @@ counterbalancing often leaves them, planning looks like its opposite. A spec is 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scipy.stats import binomtest
-
 from ghbf.base.spelling import option
 from ghbf.errors import some_of
 from ghbf.inference.model_spec import ModelSpec
@@ -34,6 +32,8 @@ def with_checked_transitions(observed: ObservedTrials, specs: Sequence[ModelSpec
 
 
 def _contradictions(observed: ObservedTrials, chance: float) -> list[str]:
+    from scipy.stats import binomtest  # It is slow to import, and only a two-step task needs it.
+
     table = observed.table.dropna(subset=[CHOICE, STATE])
     if table.empty:
         return []

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.signal import lfilter
 
 from ghbf.study.prepare.observed import ObservedTrials
 from ghbf.task.outcomes import OutcomeKind
@@ -78,7 +77,11 @@ def _sum_of_neighbours(values: NDArray, window: int, earlier_only: bool) -> NDAr
     decay = np.exp(-1 / window)
 
     def sum_of_earlier(series: NDArray) -> NDArray:
-        return lfilter([0, decay], [1, -decay], series, axis=_TRIAL_AXIS)
+        by_trial = np.moveaxis(series, _TRIAL_AXIS, 0).copy()
+        sums = np.zeros_like(by_trial)
+        for trial in range(1, len(sums)):
+            sums[trial] = decay * by_trial[trial - 1] + decay * sums[trial - 1]
+        return np.moveaxis(sums, 0, _TRIAL_AXIS)
 
     if earlier_only:
         return sum_of_earlier(values)
