@@ -52,13 +52,18 @@ def fit(files: TrialFiles, out: OutFolder, **flags: Any) -> None:
     """Fit learners to your own trials, and compare them. Options after -- run the fits through Snakemake."""
     settings = StudySettings.for_command("fit", keywords_from_flags("fit", flags))
 
-    from ghbf.study.fitting.analysis import run_study
-    from ghbf.study.prepare.request import prepare_fit
-
     # Typer takes whatever follows -- for more files.
     snakemake_options = _options_after_dashes(sys.argv)
     trial_files = files[: len(files) - len(snakemake_options)]
-    study = prepare_fit(trial_files, settings)
+
+    from ghbf.study.prepare.early_reading import read_early
+
+    already_read = read_early(trial_files, settings)
+
+    from ghbf.study.fitting.analysis import run_study
+    from ghbf.study.prepare.request import prepare_fit
+
+    study = prepare_fit(trial_files, settings, already_read)
 
     def compute(folder: Folder) -> "FitResult":
         run_jobs = partial(_run_through_snakemake, folder, snakemake_options) if snakemake_options else None

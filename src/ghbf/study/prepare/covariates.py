@@ -10,9 +10,11 @@ import pandas as pd
 
 from ghbf.base.spelling import option
 from ghbf.data.covariates import Covariates, read_covariates
-from ghbf.data.files.sources import Source, has_worksheet
+from ghbf.data.files.sources import Source
 from ghbf.data.sheets import plain_name
+from ghbf.data.trials import TrialTable
 from ghbf.errors import InputError, suggest
+from ghbf.study.prepare.early_reading import settings_for_trials
 from ghbf.study.prepare.named_models import NamedModels
 from ghbf.study.prepare.observed import ObservedTrials
 from ghbf.study.prepare.reading import read_study
@@ -21,15 +23,15 @@ from ghbf.study.settings import StudySettings
 
 
 def read_with_covariates(
-    data: Source, settings: StudySettings, models: NamedModels
+    data: Source, settings: StudySettings, models: NamedModels, already_read: TrialTable | None = None
 ) -> tuple[ObservedTrials, Covariates | None]:
     """The trials, and the covariates if the settings ask for any."""
     if settings.covariates is None and not settings.covariate:
-        return read_study(data, settings, models), None
+        return read_study(data, settings, models, already_read), None
     if isinstance(data, Iterator):
         data = list(data)  # The files are gone through twice.
 
-    observed = read_study(data, _settings_for_trials(data, settings), models)
+    observed = read_study(data, settings_for_trials(data, settings), models, already_read)
     covariates = read_covariates(
         settings.covariates,
         list(observed.subjects),
@@ -39,16 +41,6 @@ def read_with_covariates(
         trials=_users_columns(observed),
     )
     return observed.using_columns([covariate.name for covariate in covariates.columns]), covariates
-
-
-def _settings_for_trials(data: Source, settings: StudySettings) -> StudySettings:
-    """A sheet that only the covariates' workbook has is not looked for among the trials."""
-    sheet = settings.sheet
-    if sheet is None or settings.covariates is None:
-        return settings
-    if has_worksheet(settings.covariates, sheet) and not has_worksheet(data, sheet):
-        return settings.model_copy(update={"sheet": None})
-    return settings
 
 
 def _users_columns(observed: ObservedTrials) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ghbf.base.spelling import option
 from ghbf.data.options import ReadingOptions
-from ghbf.data.trials import Source, read_trials
+from ghbf.data.trials import Source, TrialTable, read_trials
 from ghbf.errors import InputError, some_of
 from ghbf.models.catalogue import find_response
 from ghbf.models.task_checks import GO_BY_CUE
@@ -31,10 +31,13 @@ TRIALS_IN_AN_ENVIRONMENT = 200
 """The length of a simulation that has no design, if the response brings its own task."""
 
 
-def read_study(source: Source, reading: ReadingOptions, models: NamedModels) -> ObservedTrials:
-    """The trials to which the models are to be fitted."""
+def read_study(
+    source: Source, reading: ReadingOptions, models: NamedModels, already_read: TrialTable | None = None
+) -> ObservedTrials:
+    """The trials to which the models are to be fitted. The source is not read again if it is `already_read`."""
     reading, timing_columns = split_timing_roles(reading, models.declared_columns.names)
-    observed = with_timing(_read(source, reading, models, simulating=False), timing_columns)
+    read = already_read or read_trials(source, reading, models.chooses_arm, declared=models.declared_columns)
+    observed = with_timing(_as_observed(read, models), timing_columns)
     if not models.responses and not observed.has_choices:
         return replace(observed, response_columns=())  # With no behaviour to fit, the outcomes are fitted.
     for learner in models.learners or ():
@@ -79,7 +82,8 @@ def read_design(
             table = table.filter(regex="^(subject|outcome_)")
             table = table.groupby("subject").head(TRIALS_IN_AN_ENVIRONMENT)
         source = table
-    design = _read(source, reading, models, simulating=True)
+    read = read_trials(source, reading, models.chooses_arm, simulating=True, declared=declared)
+    design = _as_observed(read, models)
 
     for name in needed:
         if name not in design.table:
@@ -121,9 +125,8 @@ def default_design(chooses_arm: bool, subjects: int, seed: int) -> pd.DataFrame:
     return table[["subject", *task.options.outcome_columns, *task.options.reward_columns]]
 
 
-def _read(source: Source, reading: ReadingOptions, models: NamedModels, simulating: bool) -> ObservedTrials:
+def _as_observed(read: TrialTable, models: NamedModels) -> ObservedTrials:
     declared = models.declared_columns
-    read = read_trials(source, reading, models.chooses_arm, simulating, declared)
     options = Options(read.arms.number, read.arms.chosen, outcome=read.arms.outcome, stimuli=read.stimuli)
 
     table = read.table.assign(trial=read.table.groupby("subject").cumcount() + 1)

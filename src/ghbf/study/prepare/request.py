@@ -1,6 +1,7 @@
 """The steps from a command's settings to a checked `Study`. Nothing is fitted or written here.
 
-The models are always found first, because they can declare columns for the reader to look for.
+The models are found first, because they can declare columns for the reader to look for. Only the command
+reads sooner where it can, with `early_reading`.
 
 A `Study` holds the trials, the settings, and the specs, each of which is a model with its prior. A design is
 a table of trials for simulated subjects to play.
@@ -10,7 +11,7 @@ from dataclasses import replace
 
 from ghbf.base.spelling import option
 from ghbf.data.covariates import Covariates
-from ghbf.data.trials import Source
+from ghbf.data.trials import Source, TrialTable
 from ghbf.errors import InputError
 from ghbf.study.prepare.covariates import check_references, read_with_covariates
 from ghbf.study.prepare.exchangeable_rates import with_warning_of_exchangeable_rates
@@ -31,10 +32,10 @@ FEWEST_TO_RECOVER = 10
 """Subjects of each model. With fewer, a correlation of estimates with the truth means nothing."""
 
 
-def prepare_fit(data: Source, settings: StudySettings) -> Study:
-    """The study that `ghbf fit` works on."""
+def prepare_fit(data: Source, settings: StudySettings, already_read: TrialTable | None = None) -> Study:
+    """The study that `ghbf fit` works on. `already_read` is what `read_early` gave for the same data."""
     named = find_models(settings.models, settings.responses, settings.grid_nodes)
-    observed, covariates = read_with_covariates(data, settings, named)
+    observed, covariates = read_with_covariates(data, settings, named, already_read)
     study = _study_to_fit(observed, named, settings, covariates)
     check_references(study)
     return study._replace(input_files=files_read(study))

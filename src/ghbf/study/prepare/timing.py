@@ -5,8 +5,11 @@ they serve only to write the events files that imaging software reads. An onset 
 of its run.
 """
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,7 +19,9 @@ from ghbf.data.options import ReadingOptions
 from ghbf.data.sheets import plain_name
 from ghbf.errors import InputError, some_of, suggest
 from ghbf.results.wording import counted
-from ghbf.study.prepare.observed import ObservedTrials
+
+if TYPE_CHECKING:  # It imports JAX, and `early_reading` needs this module before that.
+    from ghbf.study.prepare.observed import ObservedTrials
 
 TIMES = ("onset", "duration", "outcome_onset", "outcome_duration")
 ROLES = (*TIMES, "run")
