@@ -1,8 +1,8 @@
 """Reading the trial files before the models are loaded, so that a mistake in them is refused at once.
 
-Loading a model imports JAX, which takes longer than reading most files. But the reader must know which columns
-the models ask for. For the built-in learners and responses that is written here again, and a test holds it to
-the models themselves. With any other model, the files are read after the models are loaded.
+Loading a model imports JAX, which takes longer than reading most files. But the reader must know which
+columns the models ask for. For the built-in learners and responses that is written here again, and a test
+holds it to the models themselves. With any other model, the files are read after the models are loaded.
 """
 
 from collections.abc import Sequence

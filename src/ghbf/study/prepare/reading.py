@@ -34,7 +34,7 @@ TRIALS_IN_AN_ENVIRONMENT = 200
 def read_study(
     source: Source, reading: ReadingOptions, models: NamedModels, already_read: TrialTable | None = None
 ) -> ObservedTrials:
-    """The trials to which the models are to be fitted. The source is not read again if it is `already_read`."""
+    """The trials to fit the models to. A source that is `already_read` is not read again."""
     reading, timing_columns = split_timing_roles(reading, models.declared_columns.names)
     read = already_read or read_trials(source, reading, models.chooses_arm, declared=models.declared_columns)
     observed = with_timing(_as_observed(read, models), timing_columns)

@@ -77,11 +77,10 @@ def _sum_of_neighbours(values: NDArray, window: int, earlier_only: bool) -> NDAr
     decay = np.exp(-1 / window)
 
     def sum_of_earlier(series: NDArray) -> NDArray:
-        by_trial = np.moveaxis(series, _TRIAL_AXIS, 0).copy()
-        sums = np.zeros_like(by_trial)
-        for trial in range(1, len(sums)):
-            sums[trial] = decay * by_trial[trial - 1] + decay * sums[trial - 1]
-        return np.moveaxis(sums, 0, _TRIAL_AXIS)
+        by_trial = np.moveaxis(series, _TRIAL_AXIS, 0)
+        columns = pd.DataFrame(by_trial.reshape(len(by_trial), -1))
+        up_to_last_trial = columns.ewm(alpha=1 - decay).sum().shift(fill_value=0.0)
+        return np.moveaxis(decay * up_to_last_trial.to_numpy().reshape(by_trial.shape), 0, _TRIAL_AXIS)
 
     if earlier_only:
         return sum_of_earlier(values)
