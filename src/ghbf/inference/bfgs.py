@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ghbf.base.stopping import raise_if_stopped
+from ghbf.base.work_done import report_done
 
 Objective = Callable[[NDArray, NDArray], tuple[NDArray, NDArray]]
 """Takes points (R, k) and the index (R,) of the search that each is for. Gives values (R,) and gradients
@@ -31,6 +32,8 @@ SUFFICIENT_DECREASE = 0.1
 """Armijo's rule: a step is accepted if it gains this share of what the gradient promised."""
 BACKTRACKING = 0.5
 """A step that is not accepted is tried again at this share of its length."""
+_SHARE_LEFT_AFTER_A_STEP = 0.97
+"""For showing progress: a guess at how the work that a search has left shrinks with each evaluation."""
 
 
 class Minimum(NamedTuple):
@@ -67,6 +70,7 @@ def minimise(objective: Objective, starts: NDArray) -> Minimum:
 
     for evaluation in range(2, MOST_EVALUATIONS + 1):
         raise_if_stopped()
+        report_done(1 - len(active) / count * _SHARE_LEFT_AFTER_A_STEP**evaluation)
 
         # Propose a step, and drop the searches that it would not improve.
         directions = -np.matvec(inverse_hessians[active], gradients[active])

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ghbf.base.status import AT_BOUNDARY, BREAKDOWN, INDEFINITE_HESSIAN, NOT_CONVERGED, OK
+from ghbf.base.work_done import part_of_the_work
 from ghbf.inference.bfgs import Minimum, minimise
 from ghbf.inference.corners import is_peak_on_a_corner, without_jumps
 from ghbf.inference.discrete import conditional_likelihoods, gaussian_part, mixture_of
@@ -109,10 +110,11 @@ def _fit_each_combination(likelihood: Likelihood, prior: Prior, starts: NDArray)
     """Fit the Gaussian parameters at each combination of the discrete ones, and mix the results."""
     gaussian_prior = gaussian_part(prior)
     gaussian_starts = starts[..., prior.gaussian]
-    components = [
-        fit(conditional, gaussian_prior, gaussian_starts)
-        for conditional in conditional_likelihoods(likelihood, prior)
-    ]
+    conditionals = list(conditional_likelihoods(likelihood, prior))
+    components = []
+    for conditional in conditionals:
+        with part_of_the_work(1 / len(conditionals)):
+            components.append(fit(conditional, gaussian_prior, gaussian_starts))
     return mixture_of(prior, components)
 
 

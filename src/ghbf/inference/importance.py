@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln, logsumexp, softmax
 
+from ghbf.base.work_done import report_done
 from ghbf.inference.discrete import MixtureFits, combinations, conditional_likelihoods
 from ghbf.inference.fits import Fits
 from ghbf.inference.likelihood import Likelihood
@@ -60,6 +61,7 @@ def sample_evidence(
         broken_draws=np.zeros(count, int),
     )
     for dataset, random in enumerate(streams):
+        report_done(dataset / count)
         proposal = _propose(fits, dataset, draws, random)
         log_weights = likelihood.on_one_dataset(proposal.points, dataset).whole + proposal.log_prior_ratio
         broken = np.isinf(log_weights)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ghbf.base.work_done import part_of_the_work, report_done
 from ghbf.inference.discrete import MixtureFits
 from ghbf.inference.fits import Fits
 from ghbf.inference.fitting import fit
@@ -24,6 +25,8 @@ FEWEST_SUBJECTS = 3
 MOST_ROUNDS = 500
 TOLERANCE = 5e-4
 """EM has converged when no mean, slope or sd moves by more than this share of the first prior's sd."""
+_USUAL_ROUNDS = 30
+"""For showing progress, since the number of rounds is not known in advance."""
 SMALLEST_WEIGHT = np.finfo(float).tiny
 """Added to each weight of a discrete prior, so that its logarithm stays finite."""
 
@@ -70,13 +73,15 @@ def estimate_population(
     first_prior = fits.prior
     no_slopes = np.zeros((covariates.shape[1], len(first_prior.mean)))
     population = Population(first_prior, no_slopes, settled=False, fits=fits)
-    for _ in range(rounds):
+    for round_number in range(rounds):
+        report_done(round_number / (round_number + _USUAL_ROUNDS / 2))
         if not has_enough_fits(population):
             break
         estimate = next_estimate(population, covariates, first_prior, correlated)
         if estimate.settled:
             return estimate
-        population = estimate._replace(fits=_e_step(likelihood, estimate, population, covariates))
+        with part_of_the_work(0):
+            population = estimate._replace(fits=_e_step(likelihood, estimate, population, covariates))
     return population
 
 

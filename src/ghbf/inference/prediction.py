@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
+from ghbf.base.work_done import report_done
 from ghbf.inference.discrete import MixtureFits, conditional_likelihoods
 from ghbf.inference.fits import Fits
 from ghbf.inference.likelihood import Likelihood
@@ -61,6 +62,7 @@ def predict(
         broken_draws=np.full(len(whole), np.nan),
     )
     for dataset in np.flatnonzero(fits.ok).tolist():
+        report_done(dataset / len(whole))
         points = _mode_then_draws(fits, dataset, draws, streams[dataset])
         log_whole, log_earlier = whole.on_one_dataset(points, dataset, earlier)
 
