@@ -216,12 +216,14 @@ def test_a_callback_gets_occasional_lines_with_the_time_left(monkeypatch):
 
 
 def test_a_terminal_gets_bars_and_a_log_gets_none(monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_BEFORE_SHOWING", 0)
+
     def shown():
         stream = io.StringIO()
         display = Progress.on_stream(stream)
         with display.track(Stage("Sampling [mine]", 4)) as tracker:
             display.say("Fitting learning_rate[block]")
-            tracker.set_done({"Sampling [mine]": 3})
+            tracker.advance("Sampling [mine]", 3)
         return stream.getvalue()
 
     monkeypatch.delenv("FORCE_COLOR", raising=False)

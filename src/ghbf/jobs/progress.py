@@ -5,25 +5,29 @@
         ...
         tracker.advance("Fits")
 
-A terminal shows a bar for each stage. A log file or a caller's callback gets an occasional line instead.
+A terminal shows a bar for each stage, and a notebook shows one line that changes. A log file or a caller's
+callback gets an occasional line instead. Work that ends within two seconds shows none of these.
 """
 
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic
-from typing import TYPE_CHECKING, Self, TextIO
+from typing import Literal, Self, TextIO
 
-if TYPE_CHECKING:
-    from rich.console import Console
+from ghbf.base.work_done import listening_to_work
+from ghbf.jobs.displays import Bars, Display, Lines, NotebookLine
 
 ProgressCallback = Callable[[str], object]
 """A function that is given each line of progress, such as `print`."""
 
-SECONDS_BETWEEN_LINES = 5
-"""At least. A long run waits for a tenth of the time that it has taken, so that its log stays short."""
+SECONDS_BEFORE_SHOWING = 2
+SECONDS_BETWEEN_REFRESHES = 0.5
+"""While one long step runs, the display is still refreshed this often."""
 SHARE_NEEDED_FOR_ESTIMATE = 0.1
 """Early work is mostly compiling, so the time left is not estimated until this share is done."""
 MOST_SECONDS_SHOWN = 150
@@ -49,7 +53,7 @@ class Progress:
     def __init__(self, callback: ProgressCallback | None = None) -> None:
         self._callback = callback
         self._lock = threading.Lock()
-        self._terminal: Console | None = None
+        self._new_display: Callable[[], Display] = partial(Lines, self.say)
 
     @classmethod
     def on_stream(cls, stream: TextIO | None = None) -> Self:
@@ -63,7 +67,16 @@ class Progress:
 
         # Rich prints above its bars. Unlike `print`, `out` finds no markup in a line and does not wrap it.
         progress = cls(lambda line: console.out(line, highlight=False))
-        progress._terminal = console
+        progress._new_display = partial(Bars, console)
+        return progress
+
+    @classmethod
+    def for_caller(cls, given: ProgressCallback | Literal[False] | None) -> Self:
+        """Progress for a Python function's argument `progress`. With None, only long stages are shown."""
+        if given is not None:
+            return cls(given or None)
+        progress = cls()
+        progress._new_display = NotebookLine if _is_in_a_notebook() else cls.on_stream()._new_display
         return progress
 
     def say(self, line: str) -> None:
@@ -75,53 +88,96 @@ class Progress:
     @contextmanager
     def track(self, *stages: Stage) -> Iterator["Tracker"]:
         """Count the steps of these stages while the block runs. A stage with no steps is not shown."""
-        with_steps = [stage for stage in stages if stage.total > 0]
-        display = _Bars(self._terminal, with_steps) if self._terminal else _Lines(self.say)
+        display = self._new_display()
+        tracker = Tracker([stage for stage in stages if stage.total > 0], display)
+        has_ended = threading.Event()
+
+        def keep_refreshing() -> None:
+            while not has_ended.wait(SECONDS_BETWEEN_REFRESHES):
+                tracker.refresh()
+
+        # A notebook finds the cell that output belongs to from the context.
+        refresher = threading.Thread(target=copy_context().run, args=(keep_refreshing,), daemon=True)
+        refresher.start()
         try:
-            yield Tracker(with_steps, display)
+            yield tracker
         finally:
+            has_ended.set()
+            refresher.join()
             display.close()
+
+    @contextmanager
+    def stage(self, name: str, total: int) -> Iterator[None]:
+        """Track one stage, whose work reports itself through `ghbf.base.work_done`."""
+        with self.track(Stage(name, total)) as tracker, tracker.working_on(name, total):
+            yield
+
+
+def _is_in_a_notebook() -> bool:
+    if "ipykernel" not in sys.modules:
+        return False
+    from IPython import get_ipython
+
+    return hasattr(get_ipython(), "kernel")
 
 
 class Tracker:
     """The steps done so far in each of some stages. Any thread may update it."""
 
-    def __init__(self, stages: Sequence[Stage], display: "_Lines | _Bars") -> None:
+    def __init__(self, stages: Sequence[Stage], display: Display) -> None:
         self.stages = stages
-        self.done = {stage.name: 0 for stage in stages}
+        self._done = {stage.name: 0.0 for stage in stages}
         self._display = display
         self._start = monotonic()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
-    def advance(self, stage: str, steps: int = 1) -> None:
-        """Count some more steps of the stage with this name."""
+    def advance(self, stage: str, steps: float = 1) -> None:
+        """Count some more steps of the stage with this name, or a part of one."""
         with self._lock:
-            self.done[stage] += steps
-            self._display.show(self)
+            self._done[stage] = self._done.get(stage, 0.0) + steps
+            self.refresh()
 
-    def set_done(self, steps_by_stage: Mapping[str, int]) -> None:
-        """Replace the counts, for work that is polled and does not report its own steps."""
+    def working_on(self, stage: str, steps: int = 1) -> AbstractContextManager[None]:
+        """Count so many steps over the course of a block, as its work reports itself."""
+        return listening_to_work(partial(self.advance, stage), steps)
+
+    def refresh(self) -> None:
         with self._lock:
-            done = {stage.name: steps_by_stage.get(stage.name, 0) for stage in self.stages}
-            if done != self.done:
-                self.done = done
+            if self.stages and self.seconds_elapsed() >= SECONDS_BEFORE_SHOWING:
                 self._display.show(self)
+
+    def steps_done(self, stage: Stage) -> float:
+        """Parts of steps are rounded, so that those of a finished stage add up to its total."""
+        return round(self._done[stage.name], 6)
 
     def current_stage(self) -> Stage | None:
         """The first stage that is not finished."""
         for stage in self.stages:
-            if self.done[stage.name] < stage.total:
+            if self.steps_done(stage) < stage.total:
                 return stage
         return None
 
     def seconds_elapsed(self) -> float:
         return monotonic() - self._start
 
+    def share_done(self) -> float:
+        """Of the time that all the stages need."""
+        cost_done = sum(stage.cost * self.steps_done(stage) for stage in self.stages)
+        return cost_done / sum(stage.cost * stage.total for stage in self.stages)
+
     def time_left(self) -> str:
-        """The time that all the stages still need, in words."""
-        cost_done = sum(stage.cost * self.done[stage.name] for stage in self.stages)
-        whole_cost = sum(stage.cost * stage.total for stage in self.stages)
-        return describe_time_left(cost_done / whole_cost, self.seconds_elapsed())
+        return describe_time_left(self.share_done(), self.seconds_elapsed())
+
+    def in_a_line(self) -> str:
+        """Such as 'Fits: 5 of 10 (5 of 30 in all), about 20 s left'. Some stage must be unfinished."""
+        stage = self.current_stage()
+        assert stage is not None
+        line = f"{stage.name}: {int(self.steps_done(stage)):,} of {stage.total:,}"
+        if len(self.stages) > 1:
+            all_done = sum(int(self.steps_done(each)) for each in self.stages)
+            all_steps = sum(each.total for each in self.stages)
+            line += f" ({all_done:,} of {all_steps:,} in all)"
+        return f"{line}, {self.time_left()}"
 
 
 def describe_time_left(share_done: float, seconds_elapsed: float) -> str:
@@ -141,61 +197,3 @@ def describe_time_left(share_done: float, seconds_elapsed: float) -> str:
         return f"about {seconds / 60:.0f} min left"
     next_multiple_of_five = 5 * (seconds // 5 + 1)
     return f"about {next_multiple_of_five:.0f} s left"
-
-
-class _Lines:
-    """A display that now and then writes a line about the current stage."""
-
-    def __init__(self, say: ProgressCallback) -> None:
-        self._say = say
-        self._elapsed_at_last_line = 0.0
-
-    def show(self, tracker: Tracker) -> None:
-        stage = tracker.current_stage()
-        elapsed = tracker.seconds_elapsed()
-        pause = max(SECONDS_BETWEEN_LINES, elapsed / 10)
-        if stage is None or elapsed - self._elapsed_at_last_line < pause:
-            return
-        self._elapsed_at_last_line = elapsed
-
-        line = f"{stage.name}: {tracker.done[stage.name]:,} of {stage.total:,}"
-        if len(tracker.stages) > 1:
-            all_done = sum(tracker.done.values())
-            all_steps = sum(each.total for each in tracker.stages)
-            line += f" ({all_done:,} of {all_steps:,} in all)"
-        self._say(f"{line}, {tracker.time_left()}")
-
-    def close(self) -> None:
-        """Lines stay where they were written."""
-
-
-class _Bars:
-    """A display with a bar for each stage, which vanishes when it is closed."""
-
-    def __init__(self, terminal: "Console", stages: Sequence[Stage]) -> None:
-        import rich.progress
-
-        self._bars = rich.progress.Progress(
-            rich.progress.TextColumn("{task.description}", markup=False),
-            rich.progress.BarColumn(),
-            rich.progress.MofNCompleteColumn(),
-            "{task.fields[time_left]}",
-            console=terminal,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
-        self._bar_of_stage = {
-            stage.name: self._bars.add_task(stage.name, total=stage.total, time_left="") for stage in stages
-        }
-        self._bars.start()
-
-    def show(self, tracker: Tracker) -> None:
-        current = tracker.current_stage()
-        for stage in tracker.stages:
-            time_left = tracker.time_left() if stage == current else ""
-            bar = self._bar_of_stage[stage.name]
-            self._bars.update(bar, completed=tracker.done[stage.name], time_left=time_left)
-
-    def close(self) -> None:
-        self._bars.stop()
