@@ -12,7 +12,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -47,7 +47,7 @@ def fit(
     data: Source,
     *,
     out: str | os.PathLike[str] | None = None,
-    progress: ProgressCallback | None = None,
+    progress: ProgressCallback | Literal[False] | None = None,
     **options: Any,
 ) -> FitResult:
     """Fit learning models to each subject's trials, and compare the models.
@@ -59,7 +59,8 @@ def fit(
         data: The trials, one in each row: a DataFrame, a file, or a list of files.
         **options: The options of the command.
         out: A folder to save the result in. Fits that are cached there are not computed again.
-        progress: A function that is called with a line of text at each step, such as `print`.
+        progress: A function that is called with a line of text at each step, such as `print`. By default
+            only long stages are shown, with the time left. `False` shows nothing.
 
     Returns:
         The tables of the fits, the parameters, the beliefs and the comparison.
@@ -80,14 +81,14 @@ def fit(
     settings = StudySettings.for_command("fit", options)
     study = prepare_fit(data, settings)
     if out is None:
-        result = run_study(study, Progress(progress))
+        result = run_study(study, Progress.for_caller(progress))
     else:
         with Folder(Path(out)).claimed("fit") as folder, folder.writing():
             storage.check_destination(folder, study)
             notice = storage.replacement_notice(folder)
             if notice is not None:
                 _warn([notice])
-            result = run_study(study, Progress(progress), folder.root)
+            result = run_study(study, Progress.for_caller(progress), folder.root)
             edits_set_aside = result._store(folder)
         _warn(edits_set_aside)
     _warn(result.warnings)
@@ -133,7 +134,7 @@ def simulate(design: Source | None = None, **options: Any) -> pd.DataFrame:
 @with_keywords("recover")
 @on_device("cpu")
 def recover(
-    design: Source | None = None, *, progress: ProgressCallback | None = None, **options: Any
+    design: Source | None = None, *, progress: ProgressCallback | Literal[False] | None = None, **options: Any
 ) -> RecoveryResult:
     """Find out which parameters and which models a design can tell apart.
 
@@ -144,7 +145,8 @@ def recover(
         design: Trials whose outcomes and rewards the simulated subjects get, one real subject after
             another: a DataFrame, a file, or a list of files. The default is the paper's task.
         **options: The options of the command.
-        progress: A function that is called with a line of text at each step, such as `print`.
+        progress: A function that is called with a line of text at each step, such as `print`. By default
+            only long stages are shown, with the time left. `False` shows nothing.
 
     Returns:
         The tables of parameter recovery and of model recovery.
@@ -163,7 +165,7 @@ def recover(
     """
     settings = StudySettings.for_command("recover", options)
     study = prepare_recovery(design, settings)
-    result = run_recovery(study, Progress(progress))
+    result = run_recovery(study, Progress.for_caller(progress))
     _warn(result.warnings)
     return result
 
@@ -171,7 +173,7 @@ def recover(
 @with_keywords("power")
 @on_device("cpu")
 def power(
-    design: Source | None = None, *, progress: ProgressCallback | None = None, **options: Any
+    design: Source | None = None, *, progress: ProgressCallback | Literal[False] | None = None, **options: Any
 ) -> PowerResult:
     """Find out how many subjects and trials are needed to detect an effect.
 
@@ -183,7 +185,8 @@ def power(
         design: Trials whose outcomes and rewards the simulated subjects get, one real subject after
             another: a DataFrame, a file, or a list of files. The default is the paper's task.
         **options: The options of the command.
-        progress: A function that is called with a line of text at each step, such as `print`.
+        progress: A function that is called with a line of text at each step, such as `print`. By default
+            only long stages are shown, with the time left. `False` shows nothing.
 
     Returns:
         The power at each number of subjects and trials, and every simulated study's estimates.
@@ -203,6 +206,6 @@ def power(
     """
     settings = StudySettings.for_command("power", options)
     study = prepare_power(design, settings)
-    result = run_power(study, Progress(progress))
+    result = run_power(study, Progress.for_caller(progress))
     _warn(result.warnings)
     return result

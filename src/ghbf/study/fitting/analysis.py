@@ -18,7 +18,7 @@ from ghbf.base.status import OK
 from ghbf.inference.model_spec import ModelSpec
 from ghbf.inference.priors import Overrides
 from ghbf.jobs.cache import Cache
-from ghbf.jobs.progress import Progress
+from ghbf.jobs.progress import Progress, Stage
 from ghbf.jobs.workers import map_on_threads
 from ghbf.results.tables import FIT_COLUMNS, PARAMETER_COLUMNS
 from ghbf.study.fitting import (
@@ -169,15 +169,18 @@ def _predictive_checks(study: Study, models: Sequence[FittedModel], progress: Pr
     progress.say("Simulating each model's choices")
     groupings = study.covariates.groupings if study.covariates else []
     groups = {grouping.name: pd.Categorical(grouping.values, grouping.levels) for grouping in groupings}
-    checker = predictive_checks.Checker(study.observed, study.settings.seed, groups)
+    stage = Stage("Predictive checks", total=len(models) * len(study.observed.subjects))
 
     def check(model: FittedModel) -> pd.DataFrame | None:
         sampler = posterior_sampler(model.spec, model.subject_fits, model.population)
         if len(sampler.subjects) == 0:
             return None
-        return checker.table(model.spec, sampler.subjects, sampler.draw)
+        with tracker.working_on(stage.name, len(study.observed.subjects)):
+            return checker.table(model.spec, sampler.subjects, sampler.draw)
 
-    tables = map_on_threads(check, models, study.settings.threads)
+    with progress.track(stage) as tracker:
+        checker = predictive_checks.Checker(study.observed, study.settings.seed, groups)
+        tables = map_on_threads(check, models, study.settings.threads)
     return _concatenate([table for table in tables if table is not None], predictive_checks.COLUMNS)
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ghbf.base.spelling import option, together
+from ghbf.base.work_done import part_of_the_work
 from ghbf.errors import some_of
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model_spec import ModelSpec
@@ -48,12 +49,15 @@ def evidence_under_corrections(
     """The baseline's log evidence for the subjects at these indices: as read, and under each correction."""
     trials = observed.trials._replace(design_matrix=None).take(subjects)
 
+    mistakes = _possible_mistakes(observed, trials)
+
     def log_evidence(trials: Trials) -> NDArray:
         likelihood = Likelihood(baseline.model, baseline.prior.layout, trials)
-        return fit_from_starts(likelihood, baseline.prior, settings).log_evidence
+        with part_of_the_work(1 / (1 + len(mistakes))):
+            return fit_from_starts(likelihood, baseline.prior, settings).log_evidence
 
     columns = {"subject": observed.subjects[subjects], _AS_READ: log_evidence(trials)}
-    for mistake in _possible_mistakes(observed, trials):
+    for mistake in mistakes:
         columns[mistake.correction] = log_evidence(mistake.corrected)
     return pd.DataFrame(columns)
 

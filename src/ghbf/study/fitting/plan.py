@@ -12,7 +12,6 @@ cache holds a result under a key, which stands for the model and settings, and a
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
 from math import prod
 from pathlib import Path
 from typing import TypeVar
@@ -33,6 +32,8 @@ from ghbf.study.prepare.study import Study
 MOST_SUBJECTS_PER_BATCH = 64
 MOST_TRIALS_PER_BATCH = 250_000
 """Batches are small enough for memory, and for a killed study to lose little."""
+COST_OF_A_CODING_CHECK = 0.2
+"""Its rough time, as a share of one subject's fit. Only the estimate of the time left depends on it."""
 
 
 class JobKind(StrEnum):
@@ -144,23 +145,27 @@ class Plan:
 
         n_fits = len(self.study.specs) * len(self._subject_hashes)
         n_new_fits = sum(len(job.subjects) for job in subject_fits)
+        n_coding_checks = sum(len(job.subjects) for job in coding_checks)
         if n_new_fits < n_fits:
             progress.say(f"Reusing {n_fits - n_new_fits:,} of the {n_fits:,} fits from this folder's cache")
 
-        # Under MCMC it is the chains of one population that share the cores.
-        populations_at_once = 1 if settings.method == "mcmc" else settings.threads
-        map_on_threads(partial(self.perform, progress=progress), populations, populations_at_once)
+        if settings.method == "mcmc":  # A population's chains share the cores, and show their own progress.
+            for job in populations:
+                self.perform(job, progress)
+            populations = []
 
         stages = {
+            JobKind.POPULATION: Stage("Populations", len(populations), cost=len(self._subject_hashes)),
             JobKind.SUBJECTS: Stage("Fits", n_new_fits),
-            JobKind.CODING_CHECK: Stage("Coding checks", sum(len(job.subjects) for job in coding_checks)),
+            JobKind.CODING_CHECK: Stage("Coding checks", n_coding_checks, cost=COST_OF_A_CODING_CHECK),
         }
         with progress.track(*stages.values()) as tracker:
 
             def perform_and_count(job: Job) -> None:
-                self.perform(job, progress)
-                tracker.advance(stages[job.kind].name, len(job.subjects))
+                with tracker.working_on(stages[job.kind].name, steps=len(job.subjects) or 1):
+                    self.perform(job, progress)
 
+            map_on_threads(perform_and_count, populations, settings.threads)
             map_on_threads(perform_and_count, [*subject_fits, *coding_checks], settings.threads)
 
     def perform(self, job: Job, progress: Progress) -> None:

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ghbf.base.work_done import part_of_the_work
 from ghbf.inference.fits import Fits
 from ghbf.inference.fitting import fit, seeded_starts
 from ghbf.inference.laplace_check import checked_regression
@@ -134,12 +135,11 @@ def fit_population(study: Study, spec: ModelSpec, trial_set: TrialSet, progress:
         trials = trials.only(study.observed.earlier(settings.held_out))
 
     likelihood = Likelihood(spec.model, spec.prior.layout, trials)
-    best_fits = fit(likelihood, spec.prior, seeded_starts(spec.prior, settings.starts, settings.seed))
     has_free_parameters = len(spec.prior.mean) > 0
     if settings.method == "mcmc" and has_free_parameters:
-        population = _fit_by_mcmc(study, spec, likelihood, best_fits, progress)
+        population = _fit_by_mcmc(study, spec, likelihood, progress)
     else:
-        population = _fit_by_laplace_em(study, spec, likelihood, best_fits, trial_set)
+        population = _fit_by_laplace_em(study, spec, likelihood, trial_set)
 
     if settings.correlated and trial_set == TrialSet.ALL:
         progress.say(f"Finding the intervals of the correlations of {spec.name}")
@@ -150,12 +150,19 @@ def fit_population(study: Study, spec: ModelSpec, trial_set: TrialSet, progress:
     return population
 
 
+def _fit_from_every_start(study: Study, spec: ModelSpec, likelihood: Likelihood) -> Fits:
+    return fit(likelihood, spec.prior, seeded_starts(spec.prior, study.settings.starts, study.settings.seed))
+
+
 def _fit_by_laplace_em(
-    study: Study, spec: ModelSpec, likelihood: Likelihood, best_fits: Fits, trial_set: TrialSet
+    study: Study, spec: ModelSpec, likelihood: Likelihood, trial_set: TrialSet
 ) -> PopulationFit:
     """EM follows the mode at which each subject starts, so it is repeated from other modes as a check."""
     covariates = study.coded_covariates.to_numpy(float)
-    fits_from_prior_mean = fit(likelihood, spec.prior)
+    with part_of_the_work(0.25):
+        best_fits = _fit_from_every_start(study, spec, likelihood)
+    with part_of_the_work(0.05):
+        fits_from_prior_mean = fit(likelihood, spec.prior)
     if study.observed.effects.terms or study.covariates:
         # The effects of formulas and covariates start at 0, which suits the modes near the prior's mean.
         main_start = fits_from_prior_mean
@@ -166,14 +173,16 @@ def _fit_by_laplace_em(
     run_em = partial(
         estimate_population, likelihood, covariates=covariates, correlated=study.settings.correlated
     )
-    population = run_em(main_start)
+    with part_of_the_work(0.5):
+        population = run_em(main_start)
     random = np.random.default_rng([study.settings.seed, LAPLACE_CHECK_STREAM])
     regression = checked_regression(likelihood, population, covariates, random)
 
     weights_from_other_starts = None
     same_modes = np.allclose(main_start.mode, other_start.mode, atol=SAME_MODE)
     if trial_set == TrialSet.ALL and not same_modes:
-        weights_from_other_starts = run_em(other_start).weights
+        with part_of_the_work(0.15):
+            weights_from_other_starts = run_em(other_start).weights
 
     deviations = population.prior.sd
     if regression.determined:
@@ -191,12 +200,10 @@ def _fit_by_laplace_em(
     )
 
 
-def _fit_by_mcmc(
-    study: Study, spec: ModelSpec, likelihood: Likelihood, best_fits: Fits, progress: Progress
-) -> PopulationFit:
+def _fit_by_mcmc(study: Study, spec: ModelSpec, likelihood: Likelihood, progress: Progress) -> PopulationFit:
     from arviz_stats.base import array_stats
 
-    draws = _sample(study, spec, likelihood, best_fits, progress)
+    draws = _sample(study, spec, likelihood, progress)
     # `weights` (chains, samples, 1 + c, k) are the means and then the slopes. `sd` is (chains, samples, k).
     population_draws = np.concatenate([draws.weights, draws.sd[:, :, None]], axis=2)
     estimates = population_draws.mean(axis=(0, 1))  # (2 + c, k): the means, the slopes, the deviations.
@@ -217,14 +224,16 @@ def _fit_by_mcmc(
     )
 
 
-def _sample(
-    study: Study, spec: ModelSpec, likelihood: Likelihood, best_fits: Fits, progress: Progress
-) -> Draws:
+def _sample(study: Study, spec: ModelSpec, likelihood: Likelihood, progress: Progress) -> Draws:
     settings = study.settings
     covariates = study.coded_covariates.to_numpy(float)
-    rough_population = estimate_population(
-        likelihood, best_fits, covariates, EM_ROUNDS_BEFORE_MCMC, settings.correlated
-    )
+    with progress.stage(f"First fits of {spec.name}", len(likelihood)):
+        with part_of_the_work(0.7):
+            best_fits = _fit_from_every_start(study, spec, likelihood)
+        with part_of_the_work(0.3):
+            rough_population = estimate_population(
+                likelihood, best_fits, covariates, EM_ROUNDS_BEFORE_MCMC, settings.correlated
+            )
     streams = np.random.default_rng([settings.seed, MCMC_STREAM]).spawn(settings.chains)
 
     iterations_per_chain = warm_up_for(settings.samples) + settings.samples

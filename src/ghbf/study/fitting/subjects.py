@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from ghbf.base.status import BREAKDOWN
+from ghbf.base.work_done import part_of_the_work
 from ghbf.inference.fits import Fits
 from ghbf.inference.fitting import fit, seeded_starts
 from ghbf.inference.importance import sample_evidence
@@ -122,13 +123,20 @@ def fit_subjects(
     """
     names = study.observed.subjects[subjects]
     trials = study.observed.trials.take(subjects)
-    posteriors = _fit_posteriors(study, spec, subjects, trials, population)
 
+    # For showing progress: the fit, its diagnostics and the predictions take time roughly as 1 : 3 : 2.
+    share_of_the_fit = 1 / 6 if study.settings.held_out else 1 / 4
+    with part_of_the_work(share_of_the_fit):
+        posteriors = _fit_posteriors(study, spec, subjects, trials, population)
+    with part_of_the_work(3 * share_of_the_fit):
+        fits = _fits_with_diagnostics(study, spec, subjects, trials, posteriors)
     predictions = None
     if study.settings.held_out:
-        predictions = _predictions_table(study, spec, subjects, trials, earlier_population)
+        with part_of_the_work(2 * share_of_the_fit):
+            predictions = _predictions_table(study, spec, subjects, trials, earlier_population)
+
     return SubjectFits(
-        fits=_fits_with_diagnostics(study, spec, subjects, trials, posteriors),
+        fits=fits,
         parameters=_parameters_with_widths(spec, names, posteriors),
         predictions=predictions,
         mode=posteriors.fits_of_xi().mode,
@@ -172,14 +180,16 @@ def _fits_with_diagnostics(
     table["chance_log_likelihood"] = chance_log_likelihood(spec.model, trials)
 
     streams = observed.streams(study.settings.seed, subjects)
-    sampled = sample_evidence(likelihood, fits, study.settings.draws, streams)
+    with part_of_the_work(1 / 3):
+        sampled = sample_evidence(likelihood, fits, study.settings.draws, streams)
     table["sampled_log_evidence"] = sampled.log_evidence
     table["sampled_standard_error"] = sampled.standard_error
     table["effective_draws"] = sampled.effective_draws
     table["broken_draws"] = sampled.broken_draws
 
     for variation, scale in PRIOR_SCALES.items():
-        refits = fit_from_starts(likelihood, fits.prior.widened(scale), study.settings)
+        with part_of_the_work(1 / 3):
+            refits = fit_from_starts(likelihood, fits.prior.widened(scale), study.settings)
         table[variation] = refits.log_evidence
     return table
 
@@ -213,12 +223,14 @@ def _predictions_table(
     observed = study.observed
     settings = study.settings
     earlier_trials = trials.only(observed.earlier(settings.held_out)[subjects])
-    earlier = _fit_posteriors(study, spec, subjects, earlier_trials, earlier_population)
+    with part_of_the_work(1 / 2):
+        earlier = _fit_posteriors(study, spec, subjects, earlier_trials, earlier_population)
     whole_likelihood = Likelihood(spec.model, spec.prior.layout, trials).shifted(earlier.offsets)
 
     laplace_draws = settings.draws if earlier.mcmc_draws is None else 0
     streams = observed.streams(settings.seed, subjects)
-    prediction = predict(whole_likelihood, earlier.likelihood, earlier.fits, laplace_draws, streams)
+    with part_of_the_work(1 / 2):
+        prediction = predict(whole_likelihood, earlier.likelihood, earlier.fits, laplace_draws, streams)
     if earlier.mcmc_draws is not None:
         prediction = _averaged_over_mcmc_draws(prediction, whole_likelihood, earlier, settings.draws)
 

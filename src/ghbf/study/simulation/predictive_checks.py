@@ -21,6 +21,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ghbf.base.work_done import report_done
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model_spec import ModelSpec
 from ghbf.models.response import CHOICE_CHECKS, QUANTILES, Response
@@ -161,6 +162,7 @@ class Checker:
 
         at_once = BATCHES_AT_ONCE * likelihood.batch_size
         for start in range(0, len(xi), at_once):
+            report_done(start / len(xi))
             agents = np.arange(start, min(start + at_once, len(xi)))
             uniform = random.random((len(agents), *observed.shape[1:]))
             simulated = likelihood.simulate(xi[agents], subject_of_agent[agents], self._task, uniform)

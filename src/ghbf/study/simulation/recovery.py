@@ -16,7 +16,7 @@ from ghbf.inference.fits import Fits
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model_spec import ModelSpec
 from ghbf.inference.tables import parameters_table
-from ghbf.jobs.progress import Progress
+from ghbf.jobs.progress import Progress, Stage, Tracker
 from ghbf.jobs.workers import map_on_threads
 from ghbf.results.tables import ok_rows
 from ghbf.study.fitting.model_comparison import equivalent_models
@@ -37,6 +37,7 @@ TIE = 1e-6
 FEWEST_OWN_WINS = 0.5
 """A model gets a warning if it is the best for less than this share of its own simulated subjects."""
 
+_STAGE = "Fits"
 SUMMARY_COLUMNS = [
     "model",
     "response",
@@ -60,18 +61,22 @@ def run_recovery(study: Study, progress: Progress) -> RecoveryResult:
     estimates = []
     confusion = []
     equivalences = []
-    for index, source in enumerate(study.population):
-        progress.say(f"Simulating {source.name} and fitting every model ({index + 1} of {len(study.specs)})")
-        simulated = simulate_subjects(world, source, settings.seed)
-        notes += simulated.notes
-        fits = map_on_threads(
-            partial(_fit, simulated.observed.trials, settings), study.specs, settings.threads
-        )
-        evidence = np.column_stack([np.where(one.ok, one.log_evidence, -np.inf) for one in fits])
+    n_fits = len(study.population) * len(study.specs) * settings.subjects
+    with progress.track(Stage(_STAGE, n_fits)) as tracker:
+        for index, source in enumerate(study.population):
+            progress.say(
+                f"Simulating {source.name} and fitting every model ({index + 1} of {len(study.specs)})"
+            )
+            simulated = simulate_subjects(world, source, settings.seed)
+            notes += simulated.notes
+            fits = map_on_threads(
+                partial(_fit, simulated.observed.trials, settings, tracker), study.specs, settings.threads
+            )
+            evidence = np.column_stack([np.where(one.ok, one.log_evidence, -np.inf) for one in fits])
 
-        estimates.append(_estimates(source, simulated, fits[index]))
-        confusion.append(_confusion(source, study.specs, evidence))
-        equivalences.append(set(equivalent_models(evidence).items()))
+            estimates.append(_estimates(source, simulated, fits[index]))
+            confusion.append(_confusion(source, study.specs, evidence))
+            equivalences.append(set(equivalent_models(evidence).items()))
 
     all_estimates = pd.concat(estimates, ignore_index=True)
     all_confusion = pd.concat(confusion, ignore_index=True)
@@ -99,8 +104,9 @@ def verdict(correlation: float) -> str:
     return "not identified"
 
 
-def _fit(trials: Trials, settings: StudySettings, spec: ModelSpec) -> Fits:
-    return fit_from_starts(Likelihood(spec.model, spec.prior.layout, trials), spec.prior, settings)
+def _fit(trials: Trials, settings: StudySettings, tracker: Tracker, spec: ModelSpec) -> Fits:
+    with tracker.working_on(_STAGE, settings.subjects):
+        return fit_from_starts(Likelihood(spec.model, spec.prior.layout, trials), spec.prior, settings)
 
 
 def _estimates(source: ModelSpec, simulated: Simulated, fits: Fits) -> pd.DataFrame:
