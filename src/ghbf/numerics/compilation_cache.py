@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import jax
-import pyarrow as pa  # type: ignore[import-untyped]
+import pyarrow as pa
 from filelock import FileLock
 from jax.experimental.compilation_cache import compilation_cache
 from platformdirs import user_cache_path

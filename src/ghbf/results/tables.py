@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from ghbf.base.status import OK
+from ghbf.results.quick_csv import is_plain, write_rows
 
 FIT_COLUMNS = [
     "model",
@@ -22,6 +23,8 @@ FIT_COLUMNS = [
 PARAMETER_COLUMNS = ["model", "response", "parameter", "estimate", "lower", "upper"]
 AVERAGE = "average"
 """In predictions.csv, the `model` and `response` of the evidence-weighted average of all models."""
+
+_FEWEST_ROWS_FOR_ARROW = 1000
 
 _TEXT_COLUMNS = (
     "subject",
@@ -58,7 +61,9 @@ def write_table(table: pd.DataFrame, path: Path, append: bool = False) -> None:
     guarded = _replace_in_text(table, _NEEDS_GUARD, r"'\1")
     # Python's writer quotes only the line ending that it uses itself, but readers also end a row at "\r".
     quoting = csv.QUOTE_NONNUMERIC if _holds_carriage_return(table) else csv.QUOTE_MINIMAL
-    guarded.to_csv(
+    is_quick = len(table) >= _FEWEST_ROWS_FOR_ARROW and quoting == csv.QUOTE_MINIMAL and is_plain(guarded)
+    by_pandas = guarded.head(0) if is_quick else guarded
+    by_pandas.to_csv(
         path,
         index=False,
         mode="a" if append else "w",
@@ -66,6 +71,9 @@ def write_table(table: pd.DataFrame, path: Path, append: bool = False) -> None:
         lineterminator="\n",
         quoting=quoting,
     )
+    if is_quick:
+        with Path(path).open("ab") as file:
+            write_rows(guarded, file)
 
 
 def read_table(path: Path | str, dtypes: Mapping[str, str] | None = None) -> pd.DataFrame:
