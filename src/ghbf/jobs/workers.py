@@ -1,4 +1,4 @@
-"""Running jobs at the same time: on threads for compiled code, and in processes for Snakemake's steps.
+"""Running jobs at the same time: on threads for compiled code, and in processes for Python's own.
 
     with Threads(4) as workers:
         fits = workers.map(fit_model, models)
@@ -6,7 +6,6 @@
 An error or Ctrl-C within the block drops the jobs that are waiting, and stops those that are running.
 """
 
-import multiprocessing
 import os
 import signal
 import threading
@@ -16,6 +15,8 @@ from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, 
 from contextvars import copy_context
 from multiprocessing.connection import Connection
 from typing import Any, Self, TypeVar
+
+from loky.backend import get_context
 
 from ghbf.base.memory import collect_rarely
 from ghbf.base.stopping import stoppable_by
@@ -111,7 +112,8 @@ class Processes(Workers):
     """
 
     def __init__(self, count: int) -> None:
-        context = multiprocessing.get_context("spawn")  # JAX's threads do not survive a fork.
+        # JAX's threads do not survive a fork, and Python's own "spawn" would run the user's script again.
+        context = get_context("loky")
         workers_end, self._parents_end = context.Pipe(duplex=False)
         self._executor = ProcessPoolExecutor(count, context, _prepare_process, (workers_end,))
 
