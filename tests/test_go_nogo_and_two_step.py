@@ -15,10 +15,11 @@ from ghbf.inference.corners import is_peak_on_a_corner, without_jumps
 from ghbf.models import loop
 from ghbf.models.catalogue import find_learner, own_response, stored_name
 from ghbf.models.trial import as_shown
+from ghbf.study.check_names import ONE_STEP
 from ghbf.study.output.plots.predictive_checks import plot_predictive_checks
 from ghbf.study.prepare.request import prepare_fit
 from ghbf.study.settings import StudySettings
-from ghbf.study.simulation.check_method import ONE_STEP, check_method
+from ghbf.study.simulation.check_method import check_method
 from ghbf.study.simulation.check_statistics import Behaviour, groupings_of
 from ghbf.study.simulation.task_statistics import task_statistics
 

@@ -12,6 +12,7 @@ from helpers import ROOT, Page, assert_allclose
 import ghbf
 from ghbf.study.fitting.warning_types import UntrustedSamples
 from ghbf.study.output.conclusion import conclude
+from ghbf.study.output.gallery import Gallery
 from ghbf.study.output.plots.beliefs import plot_beliefs
 from ghbf.study.output.plots.model_comparison import plot_model_comparison
 from ghbf.study.output.plots.predictive_checks import plot_predictive_checks
@@ -91,7 +92,7 @@ def test_a_report_of_mcmc_gives_its_convergence_and_marks_effects(stored_fit, st
     settings = StudySettings.for_command("fit", {"method": "mcmc"})
     sampled = Study(observed=study.observed, specs=study.specs, settings=settings)
 
-    page = page_of(fit_report(sampled, result), tmp_path)
+    page = page_of(fit_report(sampled, result, Gallery("all")), tmp_path)
 
     text = " ".join(page.text.split())
     assert "R-hat is at most 1.234, at least 321 draws are effective, and 3 transitions diverged." in text
@@ -113,7 +114,7 @@ def test_a_report_with_no_chance_level_leaves_matplotlib_as_it_was(stored_fit, s
     )
     matplotlib.rcParams["font.size"] = 31
 
-    files = fit_report(study, result)
+    files = fit_report(study, result, Gallery("all"))
 
     assert matplotlib.rcParams["font.size"] == 31
     assert files["figures/predictive_rw_bet.pdf"].startswith(b"%PDF")
@@ -216,8 +217,7 @@ def test_the_comparison_says_so_if_no_subject_has_every_fit_ok():
 
 @pytest.mark.parametrize("figures", ["summary", "none"])
 def test_figures_that_are_not_wanted_are_neither_written_nor_linked(stored_fit, study, figures, tmp_path):
-    settings = study.settings.model_copy(update={"figures": figures})
-    files = fit_report(study._replace(settings=settings), ghbf.load(stored_fit))
+    files = fit_report(study, ghbf.load(stored_fit), Gallery(figures))
     pictures = [path for path in files if path.endswith(".png")]
     assert bool(pictures) == (figures == "summary")
     assert not any("subject" in path for path in pictures)

@@ -58,7 +58,8 @@ def fit(files: TrialFiles, out: OutFolder, **flags: Any) -> None:
 
     from ghbf.study.prepare.early_reading import read_early
 
-    already_read = read_early(trial_files, settings)
+    with Progress.on_stream().stage("Files read", len(trial_files)):
+        already_read = read_early(trial_files, settings)
 
     from ghbf.study.fitting.analysis import run_study
     from ghbf.study.prepare.request import prepare_fit
@@ -138,6 +139,7 @@ def _compute_and_save(kind: str, out: Path, study: "Study", compute: Callable[[F
     """Lock the folder, say what was read, and only then compute, so that a mistake costs no time."""
     from ghbf.numerics.devices import on_device
     from ghbf.study.output import storage
+    from ghbf.study.output.results import workers_for_report
 
     with Folder(out).claimed(kind) as folder, on_device("cpu"), folder.writing():
         storage.check_destination(folder, study)
@@ -147,9 +149,10 @@ def _compute_and_save(kind: str, out: Path, study: "Study", compute: Callable[[F
         print("\n".join(study.observed.notes), flush=True)
         warn(study.observed.warnings)
 
-        result = compute(folder)
-        tell("Writing the tables and the report")
-        edits_set_aside = result._store(folder)
+        with workers_for_report(kind, study) as workers:
+            result = compute(folder)
+            tell("Writing the tables and the report")
+            edits_set_aside = result._store(folder, Progress.on_stream(), workers)
     warn(edits_set_aside)
     return result
 

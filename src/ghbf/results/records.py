@@ -38,6 +38,8 @@ class Origin:
     """The values of the rule's wildcards. Records of format 1 lack them."""
     log: str | None = None
     """The job's log file, as a path within the folder."""
+    figure_key: str | None = None
+    """For a study's figure, a digest of its data and code, by which it is reused and not drawn again."""
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ _SAVED_PNG_DPI = 200
 _PDF_RASTER_DPI = 300
 _TRUETYPE = 42
 """Matplotlib's code for embedding fonts as TrueType, which journals ask for."""
+_TYPE_3 = 3
 
 _CHANGES_TO_SEABORN = {
     "axes.spines.top": False,
@@ -177,6 +178,25 @@ def notice(axis: Axes, text: str) -> None:
         text: The reason.
     """
     axis.text(0.5, 0.5, text, transform=axis.transAxes, ha="center", va="center", color=GREY)
+
+
+def use_quick_fonts() -> None:
+    """Until the next `use_theme`, give PDFs Type 3 fonts, which take a tenth of a second less to embed."""
+    matplotlib.rcParams["pdf.fonttype"] = _TYPE_3
+
+
+def fix_layout(figure: Figure, dpi: int) -> None:
+    """Lay a finished figure out once. Saving it would otherwise draw it twice, the first time to measure it.
+
+    Args:
+        figure: The figure, which must not be changed afterwards.
+        dpi: The pixels to an inch at which its text is measured.
+    """
+    figure.set_dpi(dpi)
+    engine = figure.get_layout_engine()
+    if engine is not None:
+        engine.execute(figure)
+        figure.set_layout_engine(None)
 
 
 def as_png(figure: Figure, dpi: int) -> bytes:

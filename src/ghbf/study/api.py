@@ -23,7 +23,7 @@ from ghbf.results.folder import Folder
 from ghbf.study.fitting.analysis import run_study
 from ghbf.study.keywords import with_keywords
 from ghbf.study.output import storage
-from ghbf.study.output.results import FitResult, PowerResult, RecoveryResult
+from ghbf.study.output.results import FitResult, PowerResult, RecoveryResult, workers_for_report
 from ghbf.study.power.analysis import run_power
 from ghbf.study.power.request import prepare_power
 from ghbf.study.prepare.request import prepare_fit, prepare_recovery, prepare_simulation
@@ -80,16 +80,18 @@ def fit(
     """
     settings = StudySettings.for_command("fit", options)
     study = prepare_fit(data, settings)
+    shown = Progress.for_caller(progress)
     if out is None:
-        result = run_study(study, Progress.for_caller(progress))
+        result = run_study(study, shown)
     else:
         with Folder(Path(out)).claimed("fit") as folder, folder.writing():
             storage.check_destination(folder, study)
             notice = storage.replacement_notice(folder)
             if notice is not None:
                 _warn([notice])
-            result = run_study(study, Progress.for_caller(progress), folder.root)
-            edits_set_aside = result._store(folder)
+            with workers_for_report("fit", study) as workers:
+                result = run_study(study, shown, folder.root)
+                edits_set_aside = result._store(folder, shown, workers)
         _warn(edits_set_aside)
     _warn(result.warnings)
     return result

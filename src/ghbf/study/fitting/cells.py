@@ -16,11 +16,9 @@ from numpy.typing import NDArray
 
 from ghbf.data.covariates import Covariate
 from ghbf.inference.priors.layout import Layout
+from ghbf.study.cell_labels import EVERYONE
 from ghbf.study.prepare.observed import Condition
 from ghbf.study.prepare.study import Study
-
-EVERYONE = "all"
-"""The label of a cell that names no group and no condition."""
 
 
 class Cell(NamedTuple):

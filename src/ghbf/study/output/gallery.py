@@ -1,57 +1,136 @@
-"""Collecting the figures of a report, each of which is both embedded in the page and saved as files."""
+"""Collecting the figures of a report, each of which is both embedded in the page and saved as files.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+The report's sections first ask for their figures, and `Gallery.draw` then makes them all together. A figure
+that the results folder already holds is not drawn again. It is found by its key, a hash of all that it
+depends on, which is kept in the provenance record of each of its files.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from concurrent.futures import as_completed
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
 from urllib.parse import quote
 
 import pandas as pd
-from matplotlib.figure import Figure
 
+from ghbf.jobs.progress import Progress, Stage
+from ghbf.jobs.workers import Workers
+from ghbf.results.folder import Folder
 from ghbf.results.pages import embedded
-from ghbf.results.style import as_pdf, as_png
 from ghbf.results.tables import model_names
-
-_DPI = 150
+from ghbf.study.output.drawing import FigureFiles, FigureRequest, Plot, draw
 
 
 @dataclass(frozen=True)
 class Picture:
     """What a page needs to show a figure."""
 
-    data: str
-    """The PNG, as the `src` of an image."""
-    link: str
-    """The URL of the figure's files without their extension, relative to the page."""
+    stem: str
+    """The path of the figure's files within the results folder, without their extension."""
+    _files: Mapping[str, bytes] = field(repr=False)
+
+    @property
+    def data(self) -> str:
+        """The PNG, as the `src` of an image. It exists once the gallery has drawn."""
+        return embedded(self._files[f"{self.stem}.png"])
+
+    @property
+    def link(self) -> str:
+        """The stem as a URL, relative to the page."""
+        return quote(self.stem, safe="/+")
 
 
 class Gallery:
-    """The figures of one report. `wanted` is the option `figures`: "all", "summary" or "none"."""
+    """The figures of one report.
 
-    def __init__(self, wanted: str) -> None:
+    Args:
+        wanted: The option `figures`: "all", "summary" or "none".
+        folder: The results folder whose figures may be reused.
+        workers: The processes to draw with. Without them, this one draws.
+        progress: Where progress is shown.
+    """
+
+    def __init__(
+        self,
+        wanted: str,
+        folder: Folder | None = None,
+        workers: Workers | None = None,
+        progress: Progress | None = None,
+    ) -> None:
         self._wanted = wanted
+        self._folder = folder
+        self._workers = workers
+        self._progress = progress or Progress()
+        self._requests: dict[str, FigureRequest] = {}
         self.files: dict[str, bytes] = {}
         """The content of each PNG and PDF, by its path within the results folder."""
+        self.keys: dict[str, str] = {}
+        """The key of each of those files' figures, by the same paths."""
 
-    def add(self, name: str, plot: Callable[[], Figure], is_summary: bool = True) -> Picture | None:
-        """Render a plot as figures/NAME.png and figures/NAME.pdf, or return None if it is not wanted."""
+    def add(self, name: str, plot: Plot, *arguments: Any) -> Picture | None:
+        """Ask for a plot as figures/NAME.png and figures/NAME.pdf, or return None if it is not wanted."""
+        is_summary = plot != Plot.BELIEFS
         is_wanted = self._wanted == "all" or (self._wanted == "summary" and is_summary)
         if not is_wanted:
             return None
-        figure = plot()
         stem = "figures/" + name.replace("/", "_")
-        png = as_png(figure, _DPI)
-        self.files[f"{stem}.png"] = png
-        self.files[f"{stem}.pdf"] = as_pdf(figure)
-        return Picture(data=embedded(png), link=quote(stem, safe="/+"))
+        self._requests[stem] = FigureRequest(plot, arguments)
+        return Picture(stem, self.files)
 
-    def add_for_each_model(
-        self, prefix: str, plot: Callable[[str, pd.DataFrame], Figure], table: pd.DataFrame
-    ) -> dict[str, Picture | None]:
-        """Plot each model's rows of a table as PREFIX_MODEL, and return the pictures by model name."""
+    def add_for_each_model(self, prefix: str, plot: Plot, table: pd.DataFrame) -> dict[str, Picture | None]:
+        """Ask for a plot of each model's rows of a table as PREFIX_MODEL, and return them by model name."""
         if table.empty:
             return {}
         pictures = {}
         for name, rows in table.groupby(model_names(table), sort=False):
-            pictures[name] = self.add(f"{prefix}_{name}", partial(plot, name, rows))
+            pictures[name] = self.add(f"{prefix}_{name}", plot, name, rows)
         return pictures
+
+    def draw(self) -> None:
+        """Fill `files` and `keys` for every figure that was asked for."""
+        keys = {stem: request.key() for stem, request in self._requests.items()}
+        stored = _stored_figures(self._folder, set(keys.values())) if self._folder else {}
+        drawn = self._draw_these([stem for stem, key in keys.items() if key not in stored])
+
+        for stem, key in keys.items():
+            figure = stored[key] if key in stored else drawn[stem]
+            for extension, content in figure._asdict().items():
+                self.files[f"{stem}.{extension}"] = content
+                self.keys[f"{stem}.{extension}"] = key
+
+    def _draw_these(self, stems: list[str]) -> dict[str, FigureFiles]:
+        stage = Stage("Figures", len(stems))
+        drawn = {}
+        with self._progress.track(stage) as tracker:
+            if self._workers is None:
+                for stem in stems:
+                    drawn[stem] = draw(self._requests[stem])
+                    tracker.advance(stage.name)
+            else:
+                stem_of_job = {self._workers.submit(draw, self._requests[stem]): stem for stem in stems}
+                for job in as_completed(stem_of_job):
+                    drawn[stem_of_job[job]] = job.result()
+                    tracker.advance(stage.name)
+        return drawn
+
+
+def _stored_figures(folder: Folder, wanted_keys: set[str]) -> dict[str, FigureFiles]:
+    """The folder's figures that have these keys, if both of their files are still as they were written."""
+    contents_by_key: dict[str, dict[str, bytes]] = {}
+    for path, record in folder.records().items():
+        key = record.origin.figure_key
+        file = folder.root / path
+        if key is None or key not in wanted_keys or not file.is_file():
+            continue
+        content = file.read_bytes()
+        if hashlib.sha256(content).hexdigest() == record.sha256:
+            extension = PurePosixPath(path).suffix.removeprefix(".")
+            contents_by_key.setdefault(key, {})[extension] = content
+
+    return {
+        key: FigureFiles(**contents)
+        for key, contents in contents_by_key.items()
+        if contents.keys() == set(FigureFiles._fields)
+    }

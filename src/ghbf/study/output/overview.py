@@ -8,8 +8,8 @@ from ghbf.base.status import OK
 from ghbf.results.pages import render
 from ghbf.results.tables import model_names
 from ghbf.results.wording import counted
+from ghbf.study.cell_labels import levels_in
 from ghbf.study.output import layout, summaries
-from ghbf.study.output.cell_labels import levels_in
 from ghbf.study.output.conclusion import conclude_from
 
 if TYPE_CHECKING:

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-import matplotlib
 import numpy as np
 
 from ghbf.results.pages import render
+from ghbf.study.output.drawing import Plot
 from ghbf.study.output.gallery import Gallery
 from ghbf.study.output.layout import REPORT
-from ghbf.study.output.plots.power import plot_power
 from ghbf.study.output.power_summary import conclusions
 from ghbf.study.power.effects import group_difference
 
@@ -31,11 +29,10 @@ class _SimulatedParameter(NamedTuple):
     """In natural units, for each group. Without groups there is one."""
 
 
-def power_report(study: Study, result: PowerResult) -> dict[str, str | bytes]:
+def power_report(study: Study, result: PowerResult, gallery: Gallery) -> dict[str, str | bytes]:
     """The page and its figure, by path within the results folder."""
-    gallery = Gallery(study.settings.figures)
-    with matplotlib.rc_context():  # Drawing sets the theme, and the caller's own settings must come back.
-        picture = gallery.add("power", partial(plot_power, result.power))
+    picture = gallery.add("power", Plot.POWER, result.power)
+    gallery.draw()
     page = render(
         "ghbf.study.output",
         "power.html",

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import matplotlib
 import pandas as pd
 
 from ghbf.base.spelling import option
@@ -19,8 +18,8 @@ from ghbf.results.tables import ok_rows
 from ghbf.study.fitting.warning_types import UrgentWarning
 from ghbf.study.output import sections, summaries
 from ghbf.study.output.conclusion import conclude
+from ghbf.study.output.drawing import Plot
 from ghbf.study.output.gallery import Gallery
-from ghbf.study.output.plots.parameters import plot_estimates, plot_recovery
 from ghbf.study.output.text.methods import describe_methods
 from ghbf.study.output.text.results import describe_results
 
@@ -34,20 +33,19 @@ Files = dict[str, str | bytes]
 _TEMPLATES = "ghbf.study.output"
 
 
-def fit_report(study: Study, result: FitResult) -> Files:
+def fit_report(study: Study, result: FitResult, gallery: Gallery) -> Files:
     """The report of `ghbf fit`, with its figures."""
     ok_parameters = result.parameters.dropna(subset="lower")  # Only a fit that is `ok` has an interval.
     predictions = summaries.summarise_predictions(result.predictions)
     conclusion = conclude(result.group, predictions, study.settings.hierarchical)
 
-    gallery = Gallery(study.settings.figures)
-    with matplotlib.rc_context():  # Drawing sets the theme, and the caller's own settings must come back.
-        comparison = sections.model_comparison(result, gallery)
-        means = sections.means(result, conclusion.leader, gallery)
-        effects = sections.population_effects(result, gallery)
-        checks = sections.predictive_checks(result, gallery)
-        estimate_pictures = gallery.add_for_each_model("estimates", plot_estimates, ok_parameters)
-        subjects = sections.subjects(study, result, gallery)
+    comparison = sections.model_comparison(result, gallery)
+    means = sections.means(result, conclusion.leader, gallery)
+    effects = sections.population_effects(result, gallery)
+    checks = sections.predictive_checks(result, gallery)
+    estimate_pictures = gallery.add_for_each_model("estimates", Plot.ESTIMATES, ok_parameters)
+    subjects = sections.subjects(study, result, gallery)
+    gallery.draw()
 
     page = render(
         _TEMPLATES,
@@ -80,11 +78,10 @@ def fit_report(study: Study, result: FitResult) -> Files:
     return {**gallery.files, "report.html": page}
 
 
-def recovery_report(study: Study, result: RecoveryResult) -> Files:
+def recovery_report(study: Study, result: RecoveryResult, gallery: Gallery) -> Files:
     """The report of `ghbf recover`, with its figures."""
-    gallery = Gallery(study.settings.figures)
-    with matplotlib.rc_context():
-        pictures = gallery.add_for_each_model("recovered", plot_recovery, ok_rows(result.estimates))
+    pictures = gallery.add_for_each_model("recovered", Plot.RECOVERY, ok_rows(result.estimates))
+    gallery.draw()
 
     by_simulated_model = result.confusion.groupby("simulated", sort=False)
     page = render(

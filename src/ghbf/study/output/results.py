@@ -8,6 +8,7 @@ record, which says what made it.
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -16,15 +17,21 @@ import pandas as pd
 
 from ghbf.base.settings import read_settings
 from ghbf.errors import InputError
+from ghbf.jobs.progress import Progress
+from ghbf.jobs.workers import Workers
 from ghbf.results.audit import find_problems
 from ghbf.results.folder import Folder
 from ghbf.results.records import Record
 from ghbf.results.wording import counted
 from ghbf.study.fitting.failure import refuse_to_replace_study
 from ghbf.study.fitting.plan import Plan
-from ghbf.study.output import layout, loading, overview, plotting, storage
+from ghbf.study.output import layout, loading, overview, plotting, report, storage
+from ghbf.study.output.drawing import drawing_workers
 from ghbf.study.output.events import events_files
+from ghbf.study.output.gallery import Gallery
 from ghbf.study.output.layout import Content
+from ghbf.study.output.power_report import power_report
+from ghbf.study.output.sections import expected_figures
 from ghbf.study.output.task import TaskDescription
 from ghbf.study.output.text.methods import describe_methods
 from ghbf.study.output.text.results import describe_results
@@ -87,7 +94,9 @@ class _Result:
             notice = storage.replacement_notice(claimed)
             if notice is not None:
                 warnings.warn(notice, stacklevel=2)
-            for sentence in self._store(claimed):
+            with workers_for_report(self._kind, self._study) as workers:
+                sentences = self._store(claimed, Progress.for_caller(None), workers)
+            for sentence in sentences:
                 warnings.warn(sentence, stacklevel=2)
 
     def _check_destination(self, folder: Folder) -> None:
@@ -95,13 +104,18 @@ class _Result:
         if isinstance(self._study, Study):
             storage.check_destination(folder, self._study)
 
-    def _store(self, folder: Folder) -> list[str]:
-        """Replace the study in a claimed folder. Returns a sentence for each edited file set aside."""
+    def _store(self, folder: Folder, progress: Progress, workers: Workers | None) -> list[str]:
+        """Replace the study in a claimed folder. `workers` draw the figures, if there are any.
+
+        Returns a sentence for each edited file that was set aside.
+        """
         if isinstance(self._study, _SavedStudy):
             return _copy_saved_study(self._study, folder)
-        return storage.store(folder, self._study, self._files(), self._report(self._study))
+        gallery = Gallery(self._study.settings.figures, folder, workers, progress)
+        report_files = self._report(self._study, gallery)
+        return storage.store(folder, self._study, self._files(), report_files, gallery.keys, progress)
 
-    def _report(self, study: Study) -> Mapping[str, Content]:
+    def _report(self, study: Study, gallery: Gallery) -> Mapping[str, Content]:
         """The report and its figures, by their paths in a folder."""
         raise NotImplementedError
 
@@ -116,6 +130,13 @@ class _Result:
         files[layout.COLUMN_TYPES] = types_by_table
         files[layout.MESSAGES] = {"notes": list(self.notes), "warnings": list(self.warnings)}
         return files
+
+
+def workers_for_report(kind: str, study: Study | _SavedStudy) -> AbstractContextManager[Workers | None]:
+    """The processes that draw a command's figures. Only `fit` has enough figures to need any."""
+    if kind != "fit" or isinstance(study, _SavedStudy):
+        return nullcontext()
+    return drawing_workers(expected_figures(study), study.settings.threads)
 
 
 def _copy_saved_study(saved: _SavedStudy, folder: Folder) -> list[str]:
@@ -260,19 +281,17 @@ class FitResult(_Result):
         refuse_to_replace_study(folder.root, self.fits)
         super()._check_destination(folder)
 
-    def _store(self, folder: Folder) -> list[str]:
+    def _store(self, folder: Folder, progress: Progress, workers: Workers | None) -> list[str]:
         refuse_to_replace_study(folder.root, self.fits)
-        sentences = super()._store(folder)
+        sentences = super()._store(folder, progress, workers)
         if self._plan is not None:
             with folder.writing():
                 self._plan.save_cache(folder.root)
         return sentences
 
-    def _report(self, study: Study) -> Mapping[str, Content]:
-        from ghbf.study.output.report import fit_report  # Matplotlib is slow to import.
-
+    def _report(self, study: Study, gallery: Gallery) -> Mapping[str, Content]:
         return {
-            **fit_report(study, self),
+            **report.fit_report(study, self, gallery),
             layout.METHODS_TEXT: self.methods_text(),
             layout.RESULTS_TEXT: self.results_text(),
             layout.TASK: TaskDescription.of(study.observed).as_stored(),
@@ -312,10 +331,8 @@ class RecoveryResult(_Result):
     confusion: pd.DataFrame
     _kind = "recover"
 
-    def _report(self, study: Study) -> Mapping[str, Content]:
-        from ghbf.study.output.report import recovery_report  # Matplotlib is slow to import.
-
-        return recovery_report(study, self)
+    def _report(self, study: Study, gallery: Gallery) -> Mapping[str, Content]:
+        return report.recovery_report(study, self, gallery)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -344,10 +361,8 @@ class PowerResult(_Result):
 
         return plotting.for_caller(plot_power, self.power)
 
-    def _report(self, study: Study) -> Mapping[str, Content]:
-        from ghbf.study.output.power_report import power_report  # Matplotlib is slow to import.
-
-        return power_report(study, self)
+    def _report(self, study: Study, gallery: Gallery) -> Mapping[str, Content]:
+        return power_report(study, self, gallery)
 
 
 def load(folder: str | os.PathLike[str]) -> FitResult | RecoveryResult | PowerResult:

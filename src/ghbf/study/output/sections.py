@@ -10,7 +10,6 @@ block'.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -20,26 +19,30 @@ from ghbf.base.status import OK
 from ghbf.models.response import CHOICE_CHECKS
 from ghbf.results.pages import number
 from ghbf.results.tables import model_names, rows_of_model
+from ghbf.study.check_names import QUANTILE, REVERSAL, UPDATE, is_go, is_one_step, is_stay
+from ghbf.study.output.drawing import Plot
 from ghbf.study.output.gallery import Gallery, Picture
 from ghbf.study.output.layout import posterior_path
-from ghbf.study.output.plots.beliefs import plot_beliefs
-from ghbf.study.output.plots.means import plot_means
-from ghbf.study.output.plots.model_comparison import plot_model_comparison
-from ghbf.study.output.plots.parameters import plot_effects
-from ghbf.study.output.plots.predictive_checks import QUANTILE, REVERSAL, plot_predictive_checks
-from ghbf.study.output.plots.task_checks import is_go, is_stay
 from ghbf.study.output.plotting import beliefs_to_draw
 from ghbf.study.output.task import TaskDescription
 from ghbf.study.output.text.effects import is_clear
 from ghbf.study.output.text.population import count_divergences
-from ghbf.study.simulation.check_method import is_one_step
-from ghbf.study.simulation.report_statistics import UPDATE
 
 if TYPE_CHECKING:
     from ghbf.study.output.results import FitResult
     from ghbf.study.prepare.study import Study
 
 MOST_SUBJECTS_DRAWN = 100
+
+
+def expected_figures(study: Study) -> int:
+    """About how many figures the report of a fit will have, from what is known before the fits."""
+    settings = study.settings
+    if settings.figures == "none":
+        return 0
+    for_each_model = 4 if settings.hierarchical else 2
+    of_subjects = min(len(study.observed.subjects), MOST_SUBJECTS_DRAWN) if settings.figures == "all" else 0
+    return for_each_model * len(study.specs) + of_subjects
 
 
 def named_rows(table: pd.DataFrame) -> list[Any]:
@@ -78,7 +81,7 @@ def model_comparison(result: FitResult, gallery: Gallery) -> ModelComparison | N
         rows_by_model = {row.name: row for row in named_rows(table)}
         rows = [rows_by_model[ranked.name] for ranked in ranking]
         variations.append(Variation(name, rows[0].n_subjects, rows))
-    picture = gallery.add("comparison", partial(plot_model_comparison, result.group, result.fits))
+    picture = gallery.add("comparison", Plot.COMPARISON, result.group, result.fits)
     return ModelComparison(ranking, variations, picture)
 
 
@@ -112,7 +115,7 @@ def means(result: FitResult, leader: str, gallery: Gallery) -> list[ModelMeans]:
     for name, subject_means in result.subject_means.groupby(model_names(result.subject_means), sort=False):
         own_means = rows_of_model(result.means, name)
         contrasts = [Contrast(row) for row in rows_of_model(result.contrasts, name).itertuples()]
-        picture = gallery.add(f"means_{name}", partial(plot_means, name, own_means, subject_means))
+        picture = gallery.add(f"means_{name}", Plot.MEANS, name, own_means, subject_means)
         sections.append(ModelMeans(name, named_rows(own_means), contrasts, picture))
     return sorted(sections, key=lambda section: section.model != leader)
 
@@ -164,7 +167,7 @@ class ModelEffects:
 def population_effects(result: FitResult, gallery: Gallery) -> list[ModelEffects]:
     """Each model's estimates of the population. There are none unless the fit was hierarchical."""
     sections = []
-    for name, picture in gallery.add_for_each_model("effects", plot_effects, result.population).items():
+    for name, picture in gallery.add_for_each_model("effects", Plot.EFFECTS, result.population).items():
         table = result.population[model_names(result.population) == name]
         convergence = None
         if name in result.posterior:
@@ -210,7 +213,7 @@ def predictive_checks(result: FitResult, gallery: Gallery) -> PredictiveChecks |
     if checks.empty:
         return None
     models = []
-    for name, picture in gallery.add_for_each_model("predictive", plot_predictive_checks, checks).items():
+    for name, picture in gallery.add_for_each_model("predictive", Plot.PREDICTIVE_CHECKS, checks).items():
         rows = checks[model_names(checks) == name]
         is_outside = ~rows["observed"].between(rows["lower"], rows["upper"])
         models.append(ModelChecks(name, len(rows), int(is_outside.sum()), picture))
@@ -253,14 +256,16 @@ def subjects(study: Study, result: FitResult, gallery: Gallery) -> list[Subject]
         own_beliefs = beliefs[beliefs["subject"] == name]
         own_fits = result.fits[result.fits["subject"] == name]
         trials = own_beliefs.drop_duplicates("trial")
-        plot = partial(plot_beliefs, own_beliefs, task.options, task.measurements)
+        picture = gallery.add(
+            f"subject_{position:03}", Plot.BELIEFS, own_beliefs, task.options, task.measurements
+        )
         subject = Subject(
             name=name,
             n_trials=len(trials),
             n_missed=int(trials["choice"].isna().sum()) if "choice" in trials else 0,
             sequences=list(trials["sequence"].unique()) if "sequence" in trials else [],
             evidences=[_evidence_in_words(fit) for fit in named_rows(own_fits)],
-            picture=gallery.add(f"subject_{position:03}", plot, is_summary=False),
+            picture=picture,
         )
         sections.append(subject)
     return sections

@@ -11,13 +11,16 @@ what.
 
 import shutil
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ghbf.base.settings import write_settings
+from ghbf.base.work_done import part_of_the_work
 from ghbf.jobs import publishing
+from ghbf.jobs.progress import Progress
 from ghbf.models.catalogue import stored_name
 from ghbf.results.crate import write_crate
 from ghbf.results.files import write_json
@@ -57,7 +60,7 @@ def check_destination(folder: Folder, study: Study) -> None:
     if kind == "fit" and not study.settings.hierarchical:
         known_in_advance[FITTED_PRIORS] = known_in_advance[PRIORS]
     with publishing.draft(folder) as draft:
-        _write_files(draft, known_in_advance)
+        _write_files(draft, known_in_advance, Progress())
         refuse_to_lose_inputs(folder, draft, inputs_at_risk)
 
 
@@ -87,7 +90,12 @@ def _recorded_options(study: Study, kind: str) -> dict[str, Any]:
 
 
 def store(
-    folder: Folder, study: Study, results: Mapping[str, Content], report: Mapping[str, Content]
+    folder: Folder,
+    study: Study,
+    results: Mapping[str, Content],
+    report: Mapping[str, Content],
+    figure_keys: Mapping[str, str],
+    progress: Progress,
 ) -> list[str]:
     """Replace the study in a claimed folder.
 
@@ -96,6 +104,8 @@ def store(
         study: The study that was computed.
         results: Its tables and other results, by path.
         report: Its report and figures, by path.
+        figure_keys: For each file of a figure, by path, the key by which a later run can reuse it.
+        progress: Where progress is shown.
 
     Returns:
         A sentence for each file that the user had edited, which says where that version now is.
@@ -108,9 +118,12 @@ def store(
     how_read = {"columns": list(observed.table), "notes": list(observed.notes)}
 
     with publishing.draft(folder) as draft:
-        _publish(draft, inputs, Origin("read", how_read, external_inputs=observed.checksums))
-        _publish(draft, results, Origin(kind, options, seed, draft.checksums(inputs)))
-        _publish(draft, report, Origin("report", options, seed, draft.checksums(results)))
+        _write_files(draft, {**inputs, **results, **report}, progress)
+        _record(draft, inputs, Origin("read", how_read, external_inputs=observed.checksums))
+        _record(draft, results, Origin(kind, options, seed, draft.checksums(inputs)))
+        of_report = Origin("report", options, seed, draft.checksums(results))
+        for path in report:
+            _record(draft, [path], replace(of_report, figure_key=figure_keys.get(path)))
         write_crate(draft)
         return _swap_in(folder, draft, study.input_files)
 
@@ -134,16 +147,21 @@ def _swap_in(folder: Folder, draft: Folder, input_files: Iterable[Path]) -> list
     return publishing.describe_set_aside(folder.root, edited)
 
 
-def _publish(draft: Folder, files: Mapping[str, Content], origin: Origin) -> None:
-    _write_files(draft, files)
-    publishing.publish(draft, {path: draft.root / path for path in files}, origin)
+def _record(draft: Folder, paths: Iterable[str], origin: Origin) -> None:
+    """Give a provenance record to each of these files, which are already in the draft."""
+    publishing.publish(draft, {path: draft.root / path for path in paths}, origin)
 
 
-def _write_files(draft: Folder, files: Mapping[str, Content]) -> None:
-    for path, content in files.items():
-        file = draft.root / path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        _write(content, file)
+def _write_files(draft: Folder, files: Mapping[str, Content], progress: Progress) -> None:
+    # Nearly all the time goes to the cells of the tables.
+    cells = {path: content.size for path, content in files.items() if isinstance(content, pd.DataFrame)}
+    all_cells = max(sum(cells.values()), 1)
+    with progress.stage("Writing tables", len(cells)):
+        for path, content in files.items():
+            file = draft.root / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with part_of_the_work(cells.get(path, 0) / all_cells):
+                _write(content, file)
 
 
 def _write(content: Content, file: Path) -> None:

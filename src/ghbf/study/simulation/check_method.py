@@ -15,13 +15,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ghbf.study.check_names import FREE_RUN, ONE_STEP
 from ghbf.study.prepare.observed import ObservedTrials
 from ghbf.study.simulation.schedule import outcomes_are_shared, reversals_follow_choices
 from ghbf.study.simulation.world import feedback_in
 from ghbf.task.trials import CHOICE
-
-FREE_RUN = "free_run"
-ONE_STEP = "one_step"
 
 
 class CheckMethod(NamedTuple):
@@ -72,8 +70,3 @@ def _chances_of_stimuli_change(observed: ObservedTrials) -> bool:
     assert observed.probabilities is not None
     rows, positions, stimulus = observed.showings()
     return bool(pd.Series(observed.probabilities[rows, positions]).groupby(stimulus).nunique().max() > 1)
-
-
-def is_one_step(checks: pd.DataFrame) -> bool:
-    """Whether rows of checks.csv look one step ahead. Older tables, with no `method`, never do."""
-    return "method" in checks and bool((checks["method"] == ONE_STEP).any())

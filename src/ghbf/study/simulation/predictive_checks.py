@@ -26,9 +26,10 @@ from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model_spec import ModelSpec
 from ghbf.models.response import CHOICE_CHECKS, QUANTILES, Response
 from ghbf.models.trial import Trial, as_shown
+from ghbf.study.check_names import FREE_RUN, ONE_STEP, PREDICTION_ERROR
 from ghbf.study.prepare.observed import ObservedTrials
 from ghbf.study.prepare.report_scale import step_of_scale
-from ghbf.study.simulation.check_method import FREE_RUN, ONE_STEP, CheckMethod, check_method
+from ghbf.study.simulation.check_method import CheckMethod, check_method
 from ghbf.study.simulation.check_statistics import (
     Behaviour,
     Grouping,
@@ -41,7 +42,7 @@ from ghbf.study.simulation.check_statistics import (
     groupings_of,
 )
 from ghbf.study.simulation.replay import drawn_responses, replay_of
-from ghbf.study.simulation.report_statistics import PREDICTION_ERROR, Repeats, UpdateCurve
+from ghbf.study.simulation.report_statistics import Repeats, UpdateCurve
 from ghbf.study.simulation.task_statistics import task_statistics
 from ghbf.study.simulation.time_statistics import TimesOfChoices
 from ghbf.study.simulation.unseen_outcomes import estimated_means

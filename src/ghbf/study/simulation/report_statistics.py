@@ -15,15 +15,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ghbf.models.response import UPDATES
+from ghbf.study.check_names import PREDICTION_ERROR, REPEAT, UPDATE
 from ghbf.study.prepare.observed import ObservedTrials
 from ghbf.study.prepare.report_scale import moves, on_next_showing, reported_outcomes
 from ghbf.study.simulation.check_statistics import Behaviour, Grouping, Values
 from ghbf.task.trials import REPORT
 
-UPDATE = "update"
-REPEAT = "repeat"
-PREDICTION_ERROR = "prediction_error"
-"""The column of checks.csv that places each point of the curve of updates."""
 ERROR_BINS = 8
 _USUAL_SHARE = 0.98
 """The bins cover this share of people's errors, and the last one also takes the larger ones."""

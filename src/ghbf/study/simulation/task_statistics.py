@@ -15,15 +15,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ghbf.models.task_checks import GO_BY_CUE, STAY_BY_TRANSITION
+from ghbf.study.check_names import GO, STAYS
 from ghbf.study.prepare.observed import ObservedTrials
 from ghbf.study.simulation.check_statistics import BINS, Behaviour, Grouping, Share, Statistic, Tally, bin_of
 from ghbf.task.trials import CHOICE, STATE
 
-GO = "go"
-"""The statistic of the cue 'win' is go_win."""
 MOST_CUES = 8
 """Sequences with more names than this are taken together, as the one statistic `GO`."""
-STAYS = ("stay_rewarded_common", "stay_rewarded_rare", "stay_unrewarded_common", "stay_unrewarded_rare")
 _ACTING = 1
 """The index of the option that is written as choice 2."""
 

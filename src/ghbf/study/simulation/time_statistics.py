@@ -10,12 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ghbf.models.response import TIMES_BY_CHOICE
+from ghbf.study.check_names import RT_OF_BETTER, RT_OF_WORSE
 from ghbf.study.prepare.observed import ObservedTrials
 from ghbf.study.simulation.check_statistics import Behaviour, BetterOption, Grouping, Quantiles
 from ghbf.task.trials import CHOICE, RT
-
-RT_OF_BETTER = "rt_of_better"
-RT_OF_WORSE = "rt_of_worse"
 
 
 class TimesOfChoices(Quantiles):

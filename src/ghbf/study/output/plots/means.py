@@ -17,8 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from ghbf.results.style import BLUE, GREY, INK, PALE, SERIES, letter, literal, panels
-from ghbf.study.fitting.cells import EVERYONE
-from ghbf.study.output.cell_labels import levels_in
+from ghbf.study.cell_labels import EVERYONE, levels_in
 from ghbf.study.output.text.phrases import in_words
 
 MOST_PANELS = 24

@@ -5,7 +5,6 @@ block=volatile or group=patient. People's value is `observed`, and `lower` and `
 model's simulations.
 """
 
-import re
 from dataclasses import dataclass, replace
 from itertools import cycle
 
@@ -17,14 +16,19 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from ghbf.results.style import GREY, INK, SERIES, legend_below, letter, literal, panels
-from ghbf.study.output.plots.task_checks import draw_task_panel, is_go, is_stay, task_panel_titles
-from ghbf.study.simulation.check_method import is_one_step
-from ghbf.study.simulation.report_statistics import PREDICTION_ERROR, REPEAT, UPDATE
-from ghbf.study.simulation.time_statistics import RT_OF_BETTER, RT_OF_WORSE
-
-REVERSAL = "reversal"
-QUANTILE = re.compile(r"(?P<column>.+)_quantile_(?P<percent>\d+)")
-"""The name of a statistic that is a quantile of an observed column, such as 'rt_quantile_90'."""
+from ghbf.study.check_names import (
+    PREDICTION_ERROR,
+    QUANTILE,
+    REPEAT,
+    REVERSAL,
+    RT_OF_BETTER,
+    RT_OF_WORSE,
+    UPDATE,
+    is_go,
+    is_one_step,
+    is_stay,
+)
+from ghbf.study.output.plots.task_checks import draw_task_panel, task_panel_titles
 
 _ALL_TRIALS = "all"
 _SHARE_TITLES = {"win_stay": "Win-stay", "lose_shift": "Lose-shift", REPEAT: "Repeats"}

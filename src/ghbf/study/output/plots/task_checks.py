@@ -10,23 +10,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ghbf.models.task_checks import STAY_BY_TRANSITION
 from ghbf.results.style import literal
-from ghbf.study.simulation.task_statistics import GO, STAYS
+from ghbf.study.check_names import STAYS, is_go, is_stay
 
+_PANEL_OF_STAYS = "stays"
 _LONGEST_CUE = 22
 _PLACE_OF_STAY = dict(zip(STAYS, (0, 1, 2.5, 3.5), strict=True))
 _WIDTH_OF_CONDITIONS = 0.6
 """The bars of all the conditions stand side by side within this width, where transitions are 1 apart."""
-
-
-def is_go(checks: pd.DataFrame) -> pd.Series:
-    """True for each row that is a point of a cue's curve."""
-    return (checks["statistic"].str.partition("_")[0] == GO) & checks["trial"].notna()
-
-
-def is_stay(checks: pd.DataFrame) -> pd.Series:
-    return checks["statistic"].isin(STAYS)
 
 
 def task_panel_titles(checks: pd.DataFrame) -> dict[str, str]:
@@ -36,12 +27,12 @@ def task_panel_titles(checks: pd.DataFrame) -> dict[str, str]:
         cue = statistic.partition("_")[2][:_LONGEST_CUE]
         titles[statistic] = f"Cue {literal(cue)}" if cue else "All cues"
     if is_stay(checks).any():
-        titles[STAY_BY_TRANSITION] = "Repeating the first choice"
+        titles[_PANEL_OF_STAYS] = "Repeating the first choice"
     return titles
 
 
 def draw_task_panel(axis: Axes, name: str, checks: pd.DataFrame, colours: Mapping[str, str]) -> None:
-    if name == STAY_BY_TRANSITION:
+    if name == _PANEL_OF_STAYS:
         _draw_stays(axis, checks[is_stay(checks)], colours)
     else:
         _draw_go(axis, checks[checks["statistic"] == name], colours)

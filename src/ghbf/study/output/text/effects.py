@@ -16,7 +16,7 @@ import pandas as pd
 
 from ghbf.results.pages import number, significant
 from ghbf.results.wording import counted
-from ghbf.study.output.cell_labels import levels_in
+from ghbf.study.cell_labels import levels_in
 from ghbf.study.output.text.phrases import in_words, listed
 
 SIGNIFICANCE = 0.05

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from ghbf.results.pages import significant
 from ghbf.results.wording import counted
+from ghbf.study.check_names import is_one_step
 from ghbf.study.output.text import references
 from ghbf.study.output.text.coding import describe_formulas
 from ghbf.study.output.text.learners import describe_learners
@@ -21,7 +22,6 @@ from ghbf.study.output.text.population import describe_population
 from ghbf.study.output.text.priors import describe_priors
 from ghbf.study.output.text.references import Bibliography
 from ghbf.study.output.text.responses import describe_responses
-from ghbf.study.simulation.check_method import is_one_step
 
 if TYPE_CHECKING:
     from ghbf.study.output.results import FitResult

@@ -2,7 +2,8 @@
 
 import re
 
-from ghbf.study.fitting.cells import EVERYONE
+EVERYONE = "all"
+"""The label of a cell that names no group and no condition."""
 
 
 def levels_in(label: str) -> dict[str, str]:
