@@ -19,6 +19,7 @@ from ghbf.models import loop
 from ghbf.models.environment import Environment
 from ghbf.models.loop import Trace
 from ghbf.models.model import Model
+from ghbf.models.parameters import Values
 from ghbf.models.step import Simulation
 from ghbf.models.trial import Trial
 from ghbf.numerics.batches import compiled
@@ -80,9 +81,10 @@ def trace_program(model: Model, layout: Layout) -> Callable[..., Trace]:
     """Takes ξ and trials (B, S, T)."""
 
     def trace(xi: jax.Array, trials: Trials) -> Trace:
-        return loop.run(model, layout.values(xi), trials, described=True)
+        values = _values_of_each_sequence(layout, xi, sequences=trials.choices.shape[1])
+        return _by_dataset(loop.run_sequences(model, values, _by_sequence(trials), described=True), len(xi))
 
-    return compiled(jax.vmap(trace))
+    return compiled(trace)
 
 
 @cache
@@ -90,11 +92,13 @@ def simulation_program(model: Model, layout: Layout, environment: Environment) -
     """Takes ξ, and trials and a `Simulation` (B, S, T). It gives `SimulatedTrials`."""
 
     def simulate(xi: jax.Array, trials: Trials, simulation: Simulation) -> SimulatedTrials:
-        trace = loop.run(model, layout.values(xi), trials, environment, simulation=simulation)
-        survived: Any = trace.healthy.all()
-        return SimulatedTrials(trace.trial, survived)
+        values = _values_of_each_sequence(layout, xi, sequences=trials.choices.shape[1])
+        trials, simulation = _by_sequence((trials, simulation))
+        trace = loop.run_sequences(model, values, trials, environment, simulation=simulation)
+        trial, healthy = _by_dataset((trace.trial, trace.healthy), len(xi))
+        return SimulatedTrials(trial, survived=healthy.all(axis=(1, 2)))
 
-    return compiled(jax.vmap(simulate))
+    return compiled(simulate)
 
 
 @cache
@@ -118,10 +122,29 @@ def _is_simple(model: Model, layout: Layout) -> bool:
 def _log_likelihood_by_trial(model: Model, layout: Layout, xi: jax.Array, trials: Trials) -> jax.Array:
     """(T, B, S), from trials with those axes. All the batch's B × S sequences are run side by side."""
     length, batch_size, sequences = trials.choices.shape
-    values = jax.vmap(layout.values)(jnp.repeat(xi, sequences, axis=0))
+    values = _values_of_each_sequence(layout, xi, sequences)
     side_by_side = trials.map(lambda array: array.reshape(length, batch_size * sequences, *array.shape[3:]))
     by_trial = loop.log_likelihood_by_trial(model, values, side_by_side, _is_simple(model, layout))
     return by_trial.reshape(length, batch_size, sequences)
+
+
+def _values_of_each_sequence(layout: Layout, xi: jax.Array, sequences: int) -> Values:
+    """The named values (B × S), with those of each point repeated for its dataset's sequences."""
+    return jax.vmap(layout.values)(jnp.repeat(xi, sequences, axis=0))
+
+
+def _by_sequence(arrays: Any) -> Any:
+    """From the leading axes (B, S) to (B × S)."""
+    return jax.tree.map(lambda array: jax.lax.collapse(array, 0, 2), arrays)
+
+
+def _by_dataset(arrays: Any, batch_size: int) -> Any:
+    """From the leading axis (B × S) to (B, S)."""
+
+    def split(array: jax.Array) -> jax.Array:
+        return array.reshape(batch_size, len(array) // batch_size, *array.shape[1:])
+
+    return jax.tree.map(split, arrays)
 
 
 def _total(by_trial: jax.Array) -> Any:

@@ -80,7 +80,20 @@ def run(
     With an `environment` and its `simulation`, the model responds by itself. If `described`, the trace also
     holds the beliefs for tables.
     """
-    values = _for_each_sequence(values, trials)
+    return run_sequences(
+        model, _for_each_sequence(values, trials), trials, environment, described, simulation
+    )
+
+
+def run_sequences(
+    model: Model,
+    values: Values,
+    trials: Trials,
+    environment: Environment | None = None,
+    described: bool = False,
+    simulation: Simulation | None = None,
+) -> Trace:
+    """As `run`, for L sequences (L, T) that may come from different datasets. Each has its own `values` (L)."""
     trials, simulation = _with_axes_swapped((trials, simulation))
     steps = _take_steps(model, values, trials, environment, simulation, described)
     return _with_axes_swapped(_score_steps(model, values, steps, trials, simulation))
