@@ -54,6 +54,7 @@ class Likelihood:
         self.trials = trials
         self.batch_size = batch_size or _best_batch_size(model, layout, trials)
         self._batches = TrialBatches(trials)
+        self._gradient_program = programs.gradient_program(model, layout)
         self._held_values = np.full(len(layout.labels), np.nan)  # NaN for each parameter that is not held.
         self._offsets: NDArray | None = None
 
@@ -88,10 +89,9 @@ class Likelihood:
 
     def value_and_gradient(self, points: NDArray, datasets: NDArray) -> tuple[NDArray, NDArray]:
         """The log likelihoods (R) and their gradients (R, k). If either is not finite they are −∞ and 0."""
-        evaluate = programs.gradient_program(self.model, self.layout)
 
         def run_batch(xi: NDArray, indices: NDArray) -> tuple[Any, Any]:
-            return evaluate(xi, self._batches.take(indices))
+            return self._gradient_program(xi, self._batches.take(indices))
 
         value, gradient = in_batches(run_batch, self.batch_size, self._whole_xi(points, datasets), datasets)
         gradient = gradient[:, self._is_free]
@@ -152,6 +152,8 @@ class Likelihood:
         """The points, with the offsets added and the held parameters filled in."""
         if self._offsets is not None:
             points = points + self._offsets[datasets]
+        if points.shape[1] == len(self._held_values):  # No parameter is held.
+            return np.asarray(points, float)
         xi = np.tile(self._held_values, (len(points), 1))
         xi[:, self._is_free] = points
         return xi

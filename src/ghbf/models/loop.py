@@ -93,7 +93,7 @@ def run_sequences(
     described: bool = False,
     simulation: Simulation | None = None,
 ) -> Trace:
-    """As `run`, for L sequences (L, T) that may come from different datasets. Each has its own `values` (L)."""
+    """As `run`, for L sequences (L, T) from any datasets. Each has its own `values` (L)."""
     trials, simulation = _with_axes_swapped((trials, simulation))
     steps = _take_steps(model, values, trials, environment, simulation, described)
     return _with_axes_swapped(_score_steps(model, values, steps, trials, simulation))

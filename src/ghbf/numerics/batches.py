@@ -5,7 +5,6 @@ not depend on how many other rows there are, and the function is compiled only o
 """
 
 from collections.abc import Callable
-from operator import itemgetter
 from typing import Any
 
 import jax
@@ -39,14 +38,15 @@ def in_batches(function: Callable[..., Any], batch_size: int, *arguments: Any) -
     The arguments and the result are NumPy arrays, alone or nested in tuples and dicts, whose first axis
     counts the rows. The last batch is filled up with copies of the last row, and their results are dropped.
     """
-    row_count = len(jax.tree.leaves(arguments)[0])
-    last_row = row_count - 1
+    # A search calls this thousands of times, so the containers are taken apart only once.
+    arrays, structure = jax.tree.flatten(arguments)
+    row_count = len(arrays[0])
 
     results = []
     for first_row in range(0, row_count, batch_size):
         raise_if_stopped()
-        rows = np.minimum(np.arange(first_row, first_row + batch_size), last_row)
-        batch = jax.tree.map(itemgetter(rows), arguments)
+        rows = np.minimum(np.arange(first_row, first_row + batch_size), row_count - 1)
+        batch = jax.tree.unflatten(structure, [array[rows] for array in arrays])
         results.append(function(*batch))
 
     def join(*batches: jax.Array) -> NDArray:
