@@ -45,6 +45,8 @@ def _options_before_the_subcommand(
 def main() -> None:
     """Run the command. A mistake of the user's ends it with a message and status 1, not a traceback."""
     collect_rarely()
+    # Our matrices are too small for BLAS's threads, which would each spin for a while when NumPy is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _ensure_writable_cache()
     try:
         _refuse_archive_without_path(sys.argv)
