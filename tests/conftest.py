@@ -47,9 +47,10 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def few_subjects_drawn():
-    """A subject's figure takes half a second, and a third one would test nothing that two do not."""
+    """A third subject's figure would test nothing that two do not. No core is idle for a drawing worker."""
     with pytest.MonkeyPatch.context() as monkeypatch:
-        monkeypatch.setattr("ghbf.study.output.sections.MOST_SUBJECTS_DRAWN", 2)
+        monkeypatch.setattr("ghbf.study.output.drawing_workers.MOST_SUBJECTS_DRAWN", 2)
+        monkeypatch.setattr("ghbf.study.output.drawing_workers.FEWEST_FIGURES_FOR_WORKERS", 1000)
         yield
 
 

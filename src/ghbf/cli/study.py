@@ -30,6 +30,7 @@ from ghbf.study.settings import StudySettings
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ghbf.jobs.workers import Workers
     from ghbf.study.fitting.plan import Plan
     from ghbf.study.output.results import FitResult, PowerResult, RecoveryResult
     from ghbf.study.prepare.study import Study
@@ -56,21 +57,30 @@ def fit(files: TrialFiles, out: OutFolder, **flags: Any) -> None:
     snakemake_options = _options_after_dashes(sys.argv)
     trial_files = files[: len(files) - len(snakemake_options)]
 
+    from ghbf.study.output.drawing_workers import DrawingWorkers
     from ghbf.study.prepare.early_reading import read_early
 
     with Progress.on_stream().stage("Files read", len(trial_files)):
         already_read = read_early(trial_files, settings)
 
-    from ghbf.study.fitting.analysis import run_study
-    from ghbf.study.prepare.request import prepare_fit
+    with DrawingWorkers(settings) as workers:
+        if already_read is not None:  # They then start on the other cores while this one imports JAX.
+            workers.start(already_read.table["subject"].nunique())
 
-    study = prepare_fit(trial_files, settings, already_read)
+        from ghbf.study.fitting.analysis import run_study
+        from ghbf.study.prepare.request import prepare_fit
 
-    def compute(folder: Folder) -> "FitResult":
-        run_jobs = partial(_run_through_snakemake, folder, snakemake_options) if snakemake_options else None
-        return run_study(study, Progress.on_stream(), folder.root, run_jobs)
+        study = prepare_fit(trial_files, settings, already_read)
+        workers.start(len(study.observed.subjects))
 
-    result = _compute_and_save("fit", out, study, compute)
+        def compute(folder: Folder) -> "FitResult":
+            on_cluster = partial(_run_through_snakemake, folder, snakemake_options)
+            return run_study(
+                study, Progress.on_stream(), folder.root, on_cluster if snakemake_options else None
+            )
+
+        result = _compute_and_save("fit", out, study, compute, workers.processes)
+
     _print_summary(
         study, result, [result.group, result.population, result.correlations, result.reliability], out
     )
@@ -135,11 +145,16 @@ def power(out: OutFolder, files: DesignFiles = None, **flags: Any) -> None:
     _print_summary(study, result, [result.power], out)
 
 
-def _compute_and_save(kind: str, out: Path, study: "Study", compute: Callable[[Folder], Result]) -> Result:
+def _compute_and_save(
+    kind: str,
+    out: Path,
+    study: "Study",
+    compute: Callable[[Folder], Result],
+    drawing_workers: "Workers | None" = None,
+) -> Result:
     """Lock the folder, say what was read, and only then compute, so that a mistake costs no time."""
     from ghbf.numerics.devices import on_device
     from ghbf.study.output import storage
-    from ghbf.study.output.results import workers_for_report
 
     with Folder(out).claimed(kind) as folder, on_device("cpu"), folder.writing():
         storage.check_destination(folder, study)
@@ -149,10 +164,9 @@ def _compute_and_save(kind: str, out: Path, study: "Study", compute: Callable[[F
         print("\n".join(study.observed.notes), flush=True)
         warn(study.observed.warnings)
 
-        with workers_for_report(kind, study) as workers:
-            result = compute(folder)
-            tell("Writing the tables and the report")
-            edits_set_aside = result._store(folder, Progress.on_stream(), workers)
+        result = compute(folder)
+        tell("Writing the tables and the report")
+        edits_set_aside = result._store(folder, Progress.on_stream(), drawing_workers)
     warn(edits_set_aside)
     return result
 

@@ -109,13 +109,14 @@ class Processes(Workers):
     """Workers that outlive a job, so that Python starts once for each core and not once for each job.
 
     A process starts only when a job finds none idle. If one is killed, its job raises `BrokenProcessPool`.
+    Each process calls `get_ready`, if there is one, before its first job.
     """
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, get_ready: Callable[[], object] | None = None) -> None:
         # JAX's threads do not survive a fork, and Python's own "spawn" would run the user's script again.
         context = get_context("loky")
         workers_end, self._parents_end = context.Pipe(duplex=False)
-        self._executor = ProcessPoolExecutor(count, context, _prepare_process, (workers_end,))
+        self._executor = ProcessPoolExecutor(count, context, _prepare_process, (workers_end, get_ready))
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
         return self._executor.submit(function, *arguments)
@@ -129,11 +130,13 @@ class Processes(Workers):
         self._executor.shutdown(cancel_futures=True)
 
 
-def _prepare_process(pipe: Connection) -> None:
+def _prepare_process(pipe: Connection, get_ready: Callable[[], object] | None) -> None:
     """Make a new worker end with its parent or on Ctrl-C, and spend little time collecting garbage."""
     threading.Thread(target=_exit_when_closed, args=(pipe,), daemon=True).start()
     signal.signal(signal.SIGINT, lambda *_: os._exit(1))
     collect_rarely()
+    if get_ready is not None:
+        get_ready()
 
 
 def _exit_when_closed(pipe: Connection) -> None:

@@ -23,7 +23,8 @@ from ghbf.results.folder import Folder
 from ghbf.study.fitting.analysis import run_study
 from ghbf.study.keywords import with_keywords
 from ghbf.study.output import storage
-from ghbf.study.output.results import FitResult, PowerResult, RecoveryResult, workers_for_report
+from ghbf.study.output.drawing_workers import DrawingWorkers
+from ghbf.study.output.results import FitResult, PowerResult, RecoveryResult
 from ghbf.study.power.analysis import run_power
 from ghbf.study.power.request import prepare_power
 from ghbf.study.prepare.request import prepare_fit, prepare_recovery, prepare_simulation
@@ -89,9 +90,10 @@ def fit(
             notice = storage.replacement_notice(folder)
             if notice is not None:
                 _warn([notice])
-            with workers_for_report("fit", study) as workers:
+            with DrawingWorkers(settings) as workers:
+                workers.start(len(study.observed.subjects))
                 result = run_study(study, shown, folder.root)
-                edits_set_aside = result._store(folder, shown, workers)
+                edits_set_aside = result._store(folder, shown, workers.processes)
         _warn(edits_set_aside)
     _warn(result.warnings)
     return result

@@ -1,27 +1,17 @@
-"""Drawing a study's figures, here or in other processes.
+"""Describing one figure of a study's report, and drawing it.
 
-Matplotlib draws on one core, and takes a second to import. So a report with many figures is drawn by worker
-processes, which import it while the fits run. A figure is described by the name of its plot and that plot's
-arguments, so that the process which fits never has to import Matplotlib itself.
+A figure is described by the name of its plot and that plot's arguments. So the process that fits can ask for
+figures, and tell whether they have changed, without importing Matplotlib.
 """
 
 import hashlib
-import importlib
 import pkgutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ghbf.jobs.keys import cache_key
-from ghbf.jobs.workers import Processes, Workers
-
-FEWEST_FIGURES_FOR_WORKERS = 8
-FIGURES_PER_WORKER = 4
-"""Starting a worker costs as much as drawing several figures, so each must have at least this many."""
-MOST_WORKERS = 16
 
 _DPI = 150
 _DRAWING_PACKAGES = ("matplotlib", "seaborn", "numpy", "pandas")
@@ -76,28 +66,6 @@ def draw(request: FigureRequest) -> FigureFiles:
             use_quick_fonts()
         fix_layout(figure, _DPI)
         return FigureFiles(as_png(figure, _DPI), as_pdf(figure))
-
-
-@contextmanager
-def drawing_workers(n_figures: int, cores: int) -> Iterator[Workers | None]:
-    """Start the processes that are to draw about so many figures, or give None if that would not pay."""
-    if n_figures < FEWEST_FIGURES_FOR_WORKERS or cores == 1:
-        yield None
-        return
-
-    count = min(cores, n_figures // FIGURES_PER_WORKER, MOST_WORKERS)
-    workers = Processes(count)
-    try:
-        for _ in range(count):
-            workers.submit(_import_plots)
-        yield workers
-    finally:
-        workers.stop()  # If no figure had to be drawn again, they may still be importing.
-
-
-def _import_plots() -> None:
-    for plot in Plot:
-        importlib.import_module(plot.module)
 
 
 def _describe(argument: Any) -> Any:

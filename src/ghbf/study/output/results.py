@@ -8,7 +8,6 @@ record, which says what made it.
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -26,12 +25,11 @@ from ghbf.results.wording import counted
 from ghbf.study.fitting.failure import refuse_to_replace_study
 from ghbf.study.fitting.plan import Plan
 from ghbf.study.output import layout, loading, overview, plotting, report, storage
-from ghbf.study.output.drawing import drawing_workers
+from ghbf.study.output.drawing_workers import DrawingWorkers
 from ghbf.study.output.events import events_files
 from ghbf.study.output.gallery import Gallery
 from ghbf.study.output.layout import Content
 from ghbf.study.output.power_report import power_report
-from ghbf.study.output.sections import expected_figures
 from ghbf.study.output.task import TaskDescription
 from ghbf.study.output.text.methods import describe_methods
 from ghbf.study.output.text.results import describe_results
@@ -94,9 +92,7 @@ class _Result:
             notice = storage.replacement_notice(claimed)
             if notice is not None:
                 warnings.warn(notice, stacklevel=2)
-            with workers_for_report(self._kind, self._study) as workers:
-                sentences = self._store(claimed, Progress.for_caller(None), workers)
-            for sentence in sentences:
+            for sentence in self._store(claimed, Progress.for_caller(None)):
                 warnings.warn(sentence, stacklevel=2)
 
     def _check_destination(self, folder: Folder) -> None:
@@ -104,7 +100,7 @@ class _Result:
         if isinstance(self._study, Study):
             storage.check_destination(folder, self._study)
 
-    def _store(self, folder: Folder, progress: Progress, workers: Workers | None) -> list[str]:
+    def _store(self, folder: Folder, progress: Progress, workers: Workers | None = None) -> list[str]:
         """Replace the study in a claimed folder. `workers` draw the figures, if there are any.
 
         Returns a sentence for each edited file that was set aside.
@@ -130,13 +126,6 @@ class _Result:
         files[layout.COLUMN_TYPES] = types_by_table
         files[layout.MESSAGES] = {"notes": list(self.notes), "warnings": list(self.warnings)}
         return files
-
-
-def workers_for_report(kind: str, study: Study | _SavedStudy) -> AbstractContextManager[Workers | None]:
-    """The processes that draw a command's figures. Only `fit` has enough figures to need any."""
-    if kind != "fit" or isinstance(study, _SavedStudy):
-        return nullcontext()
-    return drawing_workers(expected_figures(study), study.settings.threads)
 
 
 def _copy_saved_study(saved: _SavedStudy, folder: Folder) -> list[str]:
@@ -281,9 +270,14 @@ class FitResult(_Result):
         refuse_to_replace_study(folder.root, self.fits)
         super()._check_destination(folder)
 
-    def _store(self, folder: Folder, progress: Progress, workers: Workers | None) -> list[str]:
+    def _store(self, folder: Folder, progress: Progress, workers: Workers | None = None) -> list[str]:
         refuse_to_replace_study(folder.root, self.fits)
-        sentences = super()._store(folder, progress, workers)
+        if workers is None and isinstance(self._study, Study):  # None were started before the fits.
+            with DrawingWorkers(self._study.settings) as own_workers:
+                own_workers.start(len(self._study.observed.subjects))
+                sentences = super()._store(folder, progress, own_workers.processes)
+        else:
+            sentences = super()._store(folder, progress, workers)
         if self._plan is not None:
             with folder.writing():
                 self._plan.save_cache(folder.root)

@@ -20,6 +20,7 @@ from ghbf.models.response import CHOICE_CHECKS
 from ghbf.results.pages import number
 from ghbf.results.tables import model_names, rows_of_model
 from ghbf.study.check_names import QUANTILE, REVERSAL, UPDATE, is_go, is_one_step, is_stay
+from ghbf.study.output import drawing_workers
 from ghbf.study.output.drawing import Plot
 from ghbf.study.output.gallery import Gallery, Picture
 from ghbf.study.output.layout import posterior_path
@@ -31,18 +32,6 @@ from ghbf.study.output.text.population import count_divergences
 if TYPE_CHECKING:
     from ghbf.study.output.results import FitResult
     from ghbf.study.prepare.study import Study
-
-MOST_SUBJECTS_DRAWN = 100
-
-
-def expected_figures(study: Study) -> int:
-    """About how many figures the report of a fit will have, from what is known before the fits."""
-    settings = study.settings
-    if settings.figures == "none":
-        return 0
-    for_each_model = 4 if settings.hierarchical else 2
-    of_subjects = min(len(study.observed.subjects), MOST_SUBJECTS_DRAWN) if settings.figures == "all" else 0
-    return for_each_model * len(study.specs) + of_subjects
 
 
 def named_rows(table: pd.DataFrame) -> list[Any]:
@@ -247,7 +236,7 @@ class Subject:
 
 def subjects(study: Study, result: FitResult, gallery: Gallery) -> list[Subject]:
     """The first subjects' beliefs. Each learner is drawn once, under the response that ranks best."""
-    names = result.fits["subject"].unique()[:MOST_SUBJECTS_DRAWN]
+    names = result.fits["subject"].unique()[: drawing_workers.MOST_SUBJECTS_DRAWN]
     beliefs = beliefs_to_draw(result, names)
     task = TaskDescription.of(study.observed)
 
