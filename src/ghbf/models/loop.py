@@ -164,7 +164,8 @@ def _scan_trials(
         return state, finish(values.by_name, result, recorded)
 
     first_rows = None if trials.design_matrix is None else trials.design_matrix[0]
-    model_values, first_states = jax.vmap(start)(values, first_rows)
+    n_sequences = trials.choices.shape[1]  # A model with no parameters has no values to tell it from.
+    model_values, first_states = jax.vmap(start, axis_size=n_sequences)(values, first_rows)
 
     # To find a gradient, computing each step again is quicker than storing all that it computed.
     @partial(jax.checkpoint, prevent_cse=False)
