@@ -10,6 +10,7 @@ from ghbf.errors import InputError
 from ghbf.inference.fitting import fit
 from ghbf.inference.importance import sample_evidence
 from ghbf.inference.priors import build_prior
+from ghbf.inference.programs import WholeAndEarlier
 from ghbf.models.parameters import Parameter
 
 PARAMETERS = [
@@ -32,6 +33,9 @@ class GaussianLikelihood:
 
     def value(self, points, datasets):
         return np.atleast_1d(multivariate_normal(self.measured, self.noise).logpdf(points))
+
+    def on_one_dataset(self, points, dataset):
+        return WholeAndEarlier(self.value(points, dataset), earlier=None)
 
     def value_and_gradient(self, points, datasets):
         return self.value(points, datasets), (self.measured - points) @ np.linalg.inv(self.noise)

@@ -14,6 +14,7 @@ from ghbf.inference.importance import sample_evidence
 from ghbf.inference.population import estimate_population, regression_of
 from ghbf.inference.prediction import average_models, predict
 from ghbf.inference.priors import build_prior
+from ghbf.inference.programs import WholeAndEarlier
 from ghbf.inference.selection import exceedance, select
 
 STANDARD_NORMAL = build_prior([Parameter("mean")], {})
@@ -41,6 +42,10 @@ class NormalLikelihood:
     def value(self, points, datasets):
         total = stats.norm.logpdf(self.rows[datasets], points, NOISE_VARIANCE**0.5).sum(axis=1)
         return np.where(points[:, 0] > self.wall, -np.inf, total)
+
+    def on_one_dataset(self, points, dataset, earlier=None):
+        datasets = np.full(len(points), dataset)
+        return WholeAndEarlier(self.value(points, datasets), (earlier or self).value(points, datasets))
 
     def value_and_gradient(self, points, datasets):
         gradient = (self.rows[datasets] - points).sum(axis=1, keepdims=True) / NOISE_VARIANCE

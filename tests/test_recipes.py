@@ -48,9 +48,9 @@ def folder_of_recipes(tmp_path, monkeypatch):
 def stop_before_fitting(monkeypatch):
     prepare_fit = request.prepare_fit
 
-    def prepare_and_stop(data, settings):
+    def prepare_and_stop(data, settings, already_read=None):
         with_quick_learner = settings.model_copy(update={"models": ["rw"]})
-        raise Prepared(prepare_fit(data, with_quick_learner).observed)
+        raise Prepared(prepare_fit(data, with_quick_learner, already_read).observed)
 
     monkeypatch.setattr(request, "prepare_fit", prepare_and_stop)
     monkeypatch.setattr(api, "prepare_fit", prepare_and_stop)
