@@ -1,0 +1,106 @@
+"""Padding, and the quicker ways to compute a likelihood, against the plain loop over unpadded trials."""
+
+import jax
+import numpy as np
+import pytest
+from helpers import STABLE, assert_allclose, model_of
+from scipy.stats import multivariate_t
+from test_gradients import awkward_trials
+
+from ghbf.inference import importance, programs
+from ghbf.inference.likelihood import Likelihood
+from ghbf.inference.priors import build_prior
+from ghbf.models import loop
+from ghbf.numerics.batches import compiled
+from ghbf.numerics.logarithm import log1p_of_fraction
+from ghbf.numerics.padding import standard_size
+from ghbf.task.options import Options
+
+ONE_ARM = Options(1)
+
+
+def problem(learner, options=ONE_ARM, response="bet"):
+    model = model_of(learner, options, response, STABLE)
+    return model, build_prior(model.parameters, {}), awkward_trials(options, np.random.default_rng(0))
+
+
+def first_trials(trials, length):
+    return trials.map(lambda array: array[:, :, :length])
+
+
+def test_standard_sizes_are_few_and_waste_little():
+    sizes = np.arange(1, 100_001)
+    standard = np.array([standard_size(int(size)) for size in sizes])
+    assert (standard >= sizes).all()
+    assert (standard[256:] <= 1.25 * sizes[256:]).all()
+    assert len(set(standard)) < 50
+
+
+@pytest.mark.parametrize(
+    ("learner", "options", "response"),
+    [("hgf", ONE_ARM, "bet"), ("rw", Options(3, chooses_arm=True), "choose_arm+lapse")],
+)
+def test_padding_and_forward_derivatives_change_nothing(learner, options, response):
+    """The first model is differentiated forward, and breaks down at some points. The second is not."""
+    model, prior, trials = problem(learner, options, response)
+    points = prior.widened(3).draw(np.random.default_rng(1), 64)
+
+    def unpadded(xi):
+        return loop.log_likelihood(model, prior.layout.values(xi), trials.take(0))
+
+    expected, expected_gradient = compiled(jax.vmap(jax.value_and_grad(unpadded)))(points)
+    survives = np.isfinite(expected)
+    assert survives.all() == (learner == "rw")
+
+    value, gradient = Likelihood(model, prior.layout, trials).value_and_gradient(points, np.zeros(64, int))
+    assert (np.isfinite(value) == survives).all()
+    assert_allclose(value[survives], expected[survives], rtol=1e-11)
+    assert_allclose(gradient[survives], expected_gradient[survives], rtol=1e-8, atol=1e-10)
+
+
+def test_one_pass_gives_the_likelihood_of_the_earlier_trials_too():
+    model, prior, trials = problem("hgf")
+    is_earlier = np.arange(30) < np.array([[[6], [3]]])
+    whole = Likelihood(model, prior.layout, trials)
+    earlier = Likelihood(model, prior.layout, trials.only(is_earlier))
+    points = prior.widened(3).draw(np.random.default_rng(1), 200)
+    datasets = np.zeros(200, int)
+
+    both = whole.on_one_dataset(points, 0, earlier)
+    breaks_down_later = np.isinf(both.whole) & np.isfinite(both.earlier)
+    assert breaks_down_later.any()
+    assert_allclose(both.whole, whole.value_and_gradient(points, datasets)[0], rtol=1e-9)
+    assert_allclose(both.earlier, earlier.value_and_gradient(points, datasets)[0], rtol=1e-9)
+
+
+def test_dropping_trials_or_adding_subjects_traces_nothing_again(monkeypatch):
+    model, prior, trials = problem("hgf")
+    traced_shapes = []
+    by_trial = loop.log_likelihood_by_trial
+
+    def recording(model, values, trials, in_one_pass):
+        traced_shapes.append(trials.choices.shape)
+        return by_trial(model, values, trials, in_one_pass)
+
+    monkeypatch.setattr(loop, "log_likelihood_by_trial", recording)
+    programs.gradient_program.cache_clear()
+    without_blanks = first_trials(trials, 20)._replace(present=None)
+    for changed in (trials, first_trials(trials, 23), without_blanks, trials.take(np.zeros(70, int))):
+        Likelihood(model, prior.layout, changed).value_and_gradient(prior.mean[None], np.array([0]))
+    assert len(traced_shapes) == 1
+
+
+def test_the_polynomial_logarithm_is_numpys_to_rounding():
+    x = np.concatenate([[0, 1e-300, 1e-17, 1], np.random.default_rng(0).random(10_000) ** 3])
+    value, slope = compiled(jax.vmap(jax.value_and_grad(log1p_of_fraction)))(x)
+    assert_allclose(value, np.log1p(x), rtol=3 * np.finfo(float).eps)
+    assert_allclose(slope, 1 / (1 + x), rtol=1e-15)
+
+
+@pytest.mark.parametrize("shape", [[[1.0]], [[1, 0.6, -0.2], [0.6, 1, 0.1], [-0.2, 0.1, 1]]])
+def test_the_students_t_of_importance_sampling_is_scipys(shape):
+    shape = np.array(shape)
+    scipys = multivariate_t(shape=shape, df=importance.DEGREES_OF_FREEDOM)
+    draws = importance._draw_student(shape, 50, np.random.default_rng(0))
+    assert_allclose(draws, scipys.rvs(50, np.random.default_rng(0)).reshape(50, -1), rtol=1e-14)
+    assert_allclose(importance._student_log_density(shape, draws), scipys.logpdf(draws), rtol=1e-13)
