@@ -1,0 +1,109 @@
+"""A study's figures are drawn once, and are the same whichever process draws them."""
+
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from helpers import command
+
+import ghbf
+from benchmarks.people import simulate_people
+from ghbf.results.audit import find_problems
+from ghbf.results.folder import Folder
+from ghbf.study.output import drawing_workers, gallery
+from ghbf.study.output.drawing import FigureFiles, Plot, draw
+from ghbf.study.output.drawing_workers import DrawingWorkers
+from ghbf.study.settings import StudySettings
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+TRIALS = simulate_people(2, 60, np.random.default_rng(0)).trials
+QUICK = {"models": "rw", "draws": 100, "starts": 1, "held_out": 0}
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The requests that are drawn. Each gets files that only name it, since drawing is slow."""
+    requests = []
+
+    def pretend_to_draw(request):
+        requests.append(request)
+        return FigureFiles(png=f"png {request.key()}".encode(), pdf=f"pdf {request.key()}".encode())
+
+    monkeypatch.setattr(gallery, "draw", pretend_to_draw)
+    return requests
+
+
+def figures_in(folder):
+    return {file.name: file.read_bytes() for file in (folder / "figures").iterdir()}
+
+
+def test_only_figures_that_changed_are_drawn_again(drawn, tmp_path):
+    def plots_drawn_for(trials):
+        drawn.clear()
+        ghbf.fit(trials, out=tmp_path, **QUICK)
+        assert not find_problems(Folder(tmp_path))
+        return sorted(request.plot for request in drawn)
+
+    of_everyone = [Plot.ESTIMATES, Plot.PREDICTIVE_CHECKS]
+    assert plots_drawn_for(TRIALS) == [Plot.BELIEFS, Plot.BELIEFS, *of_everyone]
+    first = figures_in(tmp_path)
+    assert plots_drawn_for(TRIALS) == []
+    assert figures_in(tmp_path) == first
+
+    (tmp_path / "figures" / "subject_001.pdf").write_text("My own version")
+    (tmp_path / "figures" / "estimates_rw_bet.png").unlink()
+    assert plots_drawn_for(TRIALS) == [Plot.BELIEFS, Plot.ESTIMATES]
+    assert figures_in(tmp_path) == first
+    assert [file.read_text() for file in (tmp_path / "edited").rglob("*.pdf")] == ["My own version"]
+
+    one_choice_changed = TRIALS.copy()
+    one_choice_changed.loc[100, "choice"] ^= 1
+    assert plots_drawn_for(one_choice_changed) == [Plot.BELIEFS, *of_everyone]
+    assert figures_in(tmp_path)["subject_001.png"] == first["subject_001.png"]
+    assert figures_in(tmp_path)["subject_002.png"] != first["subject_002.png"]
+
+
+def test_a_worker_draws_the_bytes_that_this_process_does(drawn, tmp_path, monkeypatch):
+    ghbf.fit(TRIALS, out=tmp_path, **QUICK)
+    requests = [drawn[-1], drawn[0]]  # A subject's quick fonts must not reach the figure after it.
+
+    monkeypatch.setattr(drawing_workers, "FEWEST_FIGURES_FOR_WORKERS", 1)
+    with DrawingWorkers(StudySettings.for_command("fit", {"models": "rw", "cores": 2})) as workers:
+        workers.start(n_subjects=2)
+        of_subject, of_everyone = workers.processes.map(draw, requests)
+    assert [of_everyone, of_subject] == [draw(request) for request in reversed(requests)]
+    assert b"/Type3" in of_subject.pdf
+    assert b"/Type3" not in of_everyone.pdf
+
+
+@pytest.mark.parametrize(
+    ("options", "started"),
+    [({"cores": 4}, [4]), ({"cores": 64}, [16]), ({"cores": 1}, []), ({"cores": 4, "figures": "none"}, [])],
+)
+def test_there_is_a_worker_for_each_core_if_there_is_enough_to_draw(options, started, monkeypatch):
+    counts = []
+
+    def pretend_to_start(count, get_ready):
+        counts.append(count)
+        return SimpleNamespace(submit=lambda _: SimpleNamespace(add_done_callback=id))
+
+    monkeypatch.setattr(drawing_workers, "Processes", pretend_to_start)
+    monkeypatch.setattr(drawing_workers, "MOST_SUBJECTS_DRAWN", 100)
+    monkeypatch.setattr(drawing_workers, "FEWEST_FIGURES_FOR_WORKERS", 8)
+    workers = DrawingWorkers(StudySettings.for_command("fit", options))
+    for n_subjects in (2, 500, 500):
+        workers.start(n_subjects)
+    assert counts == started
+
+
+def test_workers_do_not_run_a_users_script_again(tmp_path):
+    script = tmp_path / "with_no_guard.py"
+    script.write_text(
+        "from ghbf.jobs.workers import Processes\n"
+        "print('started', flush=True)\n"
+        "with Processes(1) as workers:\n"
+        "    print(workers.run(abs, -2))\n"
+    )
+    assert command(script, program=[sys.executable]).split() == ["started", "2"]
