@@ -37,7 +37,7 @@ class Prepared(Exception):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_a_pages_commands_read_their_file_and_validate_their_models(page, monkeypatch):
-    def stop(kind, out, study, compute):
+    def stop(kind, out, study, compute, workers=None):
         raise Prepared(study)
 
     monkeypatch.setattr("ghbf.cli.study._compute_and_save", stop)
