@@ -5,6 +5,7 @@ The `Plan` divides the fitting into jobs and caches their results. In a hierarch
 a population, which is the group's distribution of its parameters.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -169,6 +170,7 @@ def _predictive_checks(study: Study, models: Sequence[FittedModel], progress: Pr
     progress.say("Simulating each model's choices")
     groupings = study.covariates.groupings if study.covariates else []
     groups = {grouping.name: pd.Categorical(grouping.values, grouping.levels) for grouping in groupings}
+    threads_for_each_model = math.ceil(study.settings.threads / len(models))
     stage = Stage("Predictive checks", total=len(models) * len(study.observed.subjects))
 
     def check(model: FittedModel) -> pd.DataFrame | None:
@@ -176,7 +178,7 @@ def _predictive_checks(study: Study, models: Sequence[FittedModel], progress: Pr
         if len(sampler.subjects) == 0:
             return None
         with tracker.working_on(stage.name, len(study.observed.subjects)):
-            return checker.table(model.spec, sampler.subjects, sampler.draw)
+            return checker.table(model.spec, sampler.subjects, sampler.draw, threads_for_each_model)
 
     with progress.track(stage) as tracker:
         checker = predictive_checks.Checker(study.observed, study.settings.seed, groups)

@@ -11,8 +11,9 @@ A `spec` is a model with its prior, and its response is its rule for behaviour. 
 on their unbounded scales, for each of n subjects.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import groupby
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from itertools import groupby, islice
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ from numpy.typing import NDArray
 from ghbf.base.work_done import report_done
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.model_spec import ModelSpec
+from ghbf.jobs.workers import Threads
 from ghbf.models.response import CHOICE_CHECKS, QUANTILES, Response
 from ghbf.models.trial import Trial, as_shown
 from ghbf.study.check_names import FREE_RUN, ONE_STEP, PREDICTION_ERROR
@@ -78,7 +80,18 @@ class _Piece(NamedTuple):
     """Some of the subjects of one replicate."""
 
     replicate: int
-    behaviour: Behaviour
+    summaries: list[Any]
+    """What each statistic makes of their behaviour."""
+
+
+class _Agents(NamedTuple):
+    """Some agents to simulate together. An agent is one subject in one replicate."""
+
+    xi: NDArray
+    subjects: NDArray
+    replicates: NDArray
+    uniform: NDArray
+    """The random numbers that decide their responses."""
 
 
 class Checker:
@@ -99,15 +112,17 @@ class Checker:
             self._task = replay_of(observed)
         self._statistics = _statistics(observed, groupings_of(observed, groups or {}), self._method)
 
-    def table(self, spec: ModelSpec, subjects: NDArray, draw: PosteriorDraw) -> pd.DataFrame:
+    def table(
+        self, spec: ModelSpec, subjects: NDArray, draw: PosteriorDraw, threads: int = 1
+    ) -> pd.DataFrame:
         """The checks that suit the model's response, on the subjects at these indices."""
         assert spec.model.response
         recorded = as_shown(self._observed.trials.take(subjects))
-        of_people = self._values([Behaviour(subjects, recorded, recorded.observed)])
+        of_people = self._values([self._summarise(Behaviour(subjects, recorded, recorded.observed))])
 
         replicates = []
-        for _, pieces in groupby(self._simulate(spec, subjects, draw), key=attrgetter("replicate")):
-            replicates.append(self._values(piece.behaviour for piece in pieces).value)
+        for _, pieces in groupby(self._pieces(spec, subjects, draw, threads), key=attrgetter("replicate")):
+            replicates.append(self._values([piece.summaries for piece in pieces]).value)
         of_model = pd.DataFrame(np.array(replicates))
 
         table = pd.concat([statistic.rows for statistic in self._statistics], ignore_index=True)
@@ -134,45 +149,57 @@ class Checker:
         replaced = CHOICE_CHECKS if of_task and CHOICE in response.observes else ()
         return [*of_task, *(name for name in response.predictive_checks if name not in replaced)]
 
-    def _values(self, parts: Iterable[Behaviour]) -> Values:
-        """The values of every statistic, over the parts of one study."""
-        summaries: list[list] = [[] for _ in self._statistics]
-        for behaviour in parts:
-            for statistic, own_summaries in zip(self._statistics, summaries, strict=True):
-                own_summaries.append(statistic.summarise(behaviour))
+    def _summarise(self, behaviour: Behaviour) -> list[Any]:
+        return [statistic.summarise(behaviour) for statistic in self._statistics]
+
+    def _values(self, summaries_of_parts: list[list[Any]]) -> Values:
+        """The values of every statistic, from the summaries of the parts of one study."""
         results = []
-        for statistic, own_summaries in zip(self._statistics, summaries, strict=True):
-            results.append(statistic.combine(own_summaries))
+        for index, statistic in enumerate(self._statistics):
+            results.append(statistic.combine([summaries[index] for summaries in summaries_of_parts]))
         return Values(
             value=np.concatenate([result.value for result in results]),
             n=np.concatenate([result.n for result in results]),
         )
 
-    def _simulate(self, spec: ModelSpec, subjects: NDArray, draw: PosteriorDraw) -> Iterator[_Piece]:
-        """All the replicates in order, a few batches at a time. A subject whose model fails is left out."""
-        observed = self._observed
-        likelihood = Likelihood(spec.model, spec.prior.layout, observed.trials)
+    def _pieces(
+        self, spec: ModelSpec, subjects: NDArray, draw: PosteriorDraw, threads: int
+    ) -> Iterator[_Piece]:
+        """All the replicates in order. Each thread takes a few batches at a time, which bounds the memory."""
+        likelihood = Likelihood(spec.model, spec.prior.layout, self._observed.trials)
+        waiting = self._agents(subjects, draw, at_once=BATCHES_AT_ONCE * likelihood.batch_size)
+        with Threads(threads) as workers:
+            while one_for_each_thread := list(islice(waiting, threads)):
+                for pieces in workers.map(partial(self._simulate, likelihood), one_for_each_thread):
+                    yield from pieces
+
+    def _agents(self, subjects: NDArray, draw: PosteriorDraw, at_once: int) -> Iterator[_Agents]:
+        """Every agent, so many at a time. Their random numbers do not depend on the number of threads."""
+        shape = self._observed.shape
         random = np.random.default_rng([self._seed, _CHECKS_STREAM])
-        affordable = SIMULATED_TRIALS // np.prod(observed.shape)
+        affordable = SIMULATED_TRIALS // np.prod(shape)
         count = int(np.clip(affordable, FEWEST_REPLICATES, MOST_REPLICATES))
 
-        # An agent is one subject in one replicate.
         xi = np.concatenate([draw(random) for _ in range(count)])
         subject_of_agent = np.tile(subjects, count)
         replicate_of_agent = np.repeat(np.arange(count), len(subjects))
-
-        at_once = BATCHES_AT_ONCE * likelihood.batch_size
         for start in range(0, len(xi), at_once):
             report_done(start / len(xi))
             agents = np.arange(start, min(start + at_once, len(xi)))
-            uniform = random.random((len(agents), *observed.shape[1:]))
-            simulated = likelihood.simulate(xi[agents], subject_of_agent[agents], self._task, uniform)
-            survived = simulated.survived & self._drew_numbers(simulated.trial, subject_of_agent[agents])
-            for replicate in np.unique(replicate_of_agent[agents]):
-                included = survived & (replicate_of_agent[agents] == replicate)
-                history = jax.tree.map(itemgetter(included), simulated.trial)
-                behaviour = Behaviour(subject_of_agent[agents][included], history, self._responses(history))
-                yield _Piece(int(replicate), behaviour)
+            uniform = random.random((len(agents), *shape[1:]))
+            yield _Agents(xi[agents], subject_of_agent[agents], replicate_of_agent[agents], uniform)
+
+    def _simulate(self, likelihood: Likelihood, agents: _Agents) -> list[_Piece]:
+        """A piece for each replicate among these agents. An agent whose model fails is left out."""
+        simulated = likelihood.simulate(agents.xi, agents.subjects, self._task, agents.uniform)
+        survived = simulated.survived & self._drew_numbers(simulated.trial, agents.subjects)
+        pieces = []
+        for replicate in np.unique(agents.replicates):
+            included = survived & (agents.replicates == replicate)
+            history = jax.tree.map(itemgetter(included), simulated.trial)
+            behaviour = Behaviour(agents.subjects[included], history, self._responses(history))
+            pieces.append(_Piece(int(replicate), self._summarise(behaviour)))
+        return pieces
 
     def _responses(self, simulated: Trial) -> Mapping[str, Any]:
         if self._method.name == FREE_RUN:
