@@ -10,8 +10,8 @@ from ghbf.errors import InputError
 from ghbf.inference.fitting import fit
 from ghbf.inference.importance import sample_evidence
 from ghbf.inference.priors import build_prior
-from ghbf.inference.programs import WholeAndEarlier
 from ghbf.models.parameters import Parameter
+from ghbf.models.totals import WholeAndEarlier
 
 PARAMETERS = [
     Parameter("rate", "logit", mean=-1),

@@ -14,8 +14,8 @@ from ghbf.inference.importance import sample_evidence
 from ghbf.inference.population import estimate_population, regression_of
 from ghbf.inference.prediction import average_models, predict
 from ghbf.inference.priors import build_prior
-from ghbf.inference.programs import WholeAndEarlier
 from ghbf.inference.selection import exceedance, select
+from ghbf.models.totals import WholeAndEarlier
 
 STANDARD_NORMAL = build_prior([Parameter("mean")], {})
 NOISE_VARIANCE = 0.25

@@ -10,7 +10,7 @@ from test_gradients import awkward_trials
 from ghbf.inference import importance, programs
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.priors import build_prior
-from ghbf.models import loop
+from ghbf.models import loop, totals
 from ghbf.numerics.batches import compiled
 from ghbf.numerics.logarithm import log1p_of_fraction
 from ghbf.numerics.padding import standard_size
@@ -58,9 +58,12 @@ def test_padding_and_forward_derivatives_change_nothing(learner, options, respon
     assert_allclose(gradient[survives], expected_gradient[survives], rtol=1e-8, atol=1e-10)
 
 
-def test_one_pass_gives_the_likelihood_of_the_earlier_trials_too():
-    model, prior, trials = problem("hgf")
-    is_earlier = np.arange(30) < np.array([[[6], [3]]])
+@pytest.mark.parametrize("response", ["bet", "bet+lapse"], ids=["one pass", "two passes"])
+def test_the_likelihood_of_the_earlier_trials_comes_with_that_of_all(response):
+    """The length is a standard one, and the first sequence has no later trials."""
+    model, prior, trials = problem("hgf", response=response)
+    trials = trials.map(lambda array: array[:, :, np.arange(32) % 22])
+    is_earlier = np.arange(32) < np.array([[[32], [3]]])
     whole = Likelihood(model, prior.layout, trials)
     earlier = Likelihood(model, prior.layout, trials.only(is_earlier))
     points = prior.widened(3).draw(np.random.default_rng(1), 200)
@@ -76,13 +79,13 @@ def test_one_pass_gives_the_likelihood_of_the_earlier_trials_too():
 def test_dropping_trials_or_adding_subjects_traces_nothing_again(monkeypatch):
     model, prior, trials = problem("hgf")
     traced_shapes = []
-    by_trial = loop.log_likelihood_by_trial
+    in_one_pass = totals.in_one_pass
 
-    def recording(model, values, trials, in_one_pass):
+    def recording(model, values, trials, earlier_lengths):
         traced_shapes.append(trials.choices.shape)
-        return by_trial(model, values, trials, in_one_pass)
+        return in_one_pass(model, values, trials, earlier_lengths)
 
-    monkeypatch.setattr(loop, "log_likelihood_by_trial", recording)
+    monkeypatch.setattr(totals, "in_one_pass", recording)
     programs.gradient_program.cache_clear()
     without_blanks = first_trials(trials, 20)._replace(present=None)
     for changed in (trials, first_trials(trials, 23), without_blanks, trials.take(np.zeros(70, int))):

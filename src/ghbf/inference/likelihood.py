@@ -26,11 +26,12 @@ from ghbf.inference.padded_trials import (
     without_padding,
 )
 from ghbf.inference.priors import Layout
-from ghbf.inference.programs import SimulatedTrials, WholeAndEarlier
+from ghbf.inference.programs import SimulatedTrials
 from ghbf.models.environment import SimulatedTask
 from ghbf.models.loop import Trace
 from ghbf.models.model import Model
 from ghbf.models.step import Simulation
+from ghbf.models.totals import WholeAndEarlier
 from ghbf.numerics.batches import in_batches
 from ghbf.task.trials import Trials
 
@@ -80,10 +81,9 @@ class Likelihood:
     def value(self, points: NDArray, datasets: NDArray) -> NDArray:
         """The log likelihoods (R), which are −∞ where the model breaks down."""
         evaluate = programs.value_program(self.model, self.layout)
-        no_earlier_trials = np.zeros(self.trials.choices.shape[1], int)
 
-        def run_batch(xi: NDArray, indices: NDArray) -> NDArray:
-            return evaluate(xi, self._batches.take(indices), no_earlier_trials).whole
+        def run_batch(xi: NDArray, indices: NDArray) -> jax.Array:
+            return evaluate(xi, self._batches.take(indices))
 
         return in_batches(run_batch, self.batch_size, self._whole_xi(points, datasets), datasets)
 
@@ -106,16 +106,16 @@ class Likelihood:
         `earlier` is the likelihood of the first trials of each sequence, as `Trials.only` gives them. Its
         values come from the same pass through the trials, and so cost nothing more.
         """
-        evaluate = programs.value_program(self.model, self.layout)
-        batch_size = BATCHES_OF_ONE_DATASET * self.batch_size
-        trials = self._batches.take(np.full(batch_size, dataset))
+        evaluate = programs.one_dataset_program(self.model, self.layout)
+        trials = self._batches.take_one(dataset)
         earlier_trials = self.trials if earlier is None else earlier.trials
         earlier_lengths = is_present(earlier_trials)[dataset].sum(axis=-1)
 
         def run_batch(xi: NDArray) -> WholeAndEarlier:
             return evaluate(xi, trials, earlier_lengths)
 
-        return in_batches(run_batch, batch_size, self._whole_xi(points, np.full(len(points), dataset)))
+        xi = self._whole_xi(points, np.full(len(points), dataset))
+        return in_batches(run_batch, BATCHES_OF_ONE_DATASET * self.batch_size, xi)
 
     def trace(self, points: NDArray, datasets: NDArray, select: Callable[[Trace], Any] | None = None) -> Any:
         """What the model predicts and believes on each trial: a `Trace` of NumPy arrays (R, S, T, ...).

@@ -63,6 +63,11 @@ class TrialBatches:
             self._last_taken = last_taken
         return last_taken[1]
 
+    def take_one(self, dataset: int) -> Trials:
+        """One dataset, with the leading axes (T, S)."""
+        trials = padded_trials(self._trials.take(np.array([dataset])))
+        return jax.device_put(trials.map(lambda array: array[0].swapaxes(0, 1)))
+
     @cached_property
     def _on_device(self) -> Trials:
         """All the trials, as (T, N, S). The datasets are padded too, so that `take` is seldom compiled."""

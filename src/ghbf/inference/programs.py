@@ -15,12 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ghbf.inference.priors import Layout
-from ghbf.models import loop
+from ghbf.models import loop, totals
 from ghbf.models.environment import Environment
 from ghbf.models.loop import Trace
 from ghbf.models.model import Model
 from ghbf.models.parameters import Values
 from ghbf.models.step import Simulation
+from ghbf.models.totals import WholeAndEarlier
 from ghbf.models.trial import Trial
 from ghbf.numerics.batches import compiled
 from ghbf.task.trials import Trials
@@ -29,15 +30,6 @@ LARGEST_SIMPLE_BELIEF = 16
 """In numbers. The HGF's belief about two arms has 14."""
 MOST_FORWARD_PARAMETERS = 4
 """The cost of forward differentiation grows with k, and that of reverse differentiation does not."""
-
-
-class WholeAndEarlier(NamedTuple):
-    """The log likelihoods of some points."""
-
-    whole: NDArray
-    """Of all the trials."""
-    earlier: NDArray
-    """Of the earlier trials alone."""
 
 
 class SimulatedTrials(NamedTuple):
@@ -50,15 +42,22 @@ class SimulatedTrials(NamedTuple):
 
 
 @cache
-def value_program(model: Model, layout: Layout) -> Callable[..., WholeAndEarlier]:
-    """Takes ξ, trials (T, B, S), and how many trials of each sequence (S) count as the earlier ones."""
+def value_program(model: Model, layout: Layout) -> Callable[..., jax.Array]:
+    """Takes ξ and trials (T, B, S), and gives the log likelihoods (B)."""
+    return compiled(partial(_log_likelihoods, model, layout))
 
-    def value(xi: jax.Array, trials: Trials, earlier_lengths: jax.Array) -> WholeAndEarlier:
-        by_trial = _log_likelihood_by_trial(model, layout, xi, trials)
-        is_earlier = jnp.arange(len(by_trial))[:, None, None] < earlier_lengths
-        return WholeAndEarlier(_total(by_trial), _total(jnp.where(is_earlier, by_trial, 0.0)))
 
-    return compiled(value)
+@cache
+def one_dataset_program(model: Model, layout: Layout) -> Callable[..., WholeAndEarlier]:
+    """Takes ξ, the trials (T, S) that all the points share, and each sequence's number of earlier trials."""
+    add_up = _quicker_way_to_add_up(model, layout)
+
+    def on_one_dataset(xi: jax.Array, trials: Trials, earlier_lengths: jax.Array) -> WholeAndEarlier:
+        values = loop.repeated(layout.values(xi), len(earlier_lengths))
+        by_sequence = add_up(model, values, trials, earlier_lengths)
+        return WholeAndEarlier(by_sequence.whole.sum(), by_sequence.earlier.sum())
+
+    return compiled(jax.vmap(on_one_dataset, in_axes=(0, None, None)))
 
 
 @cache
@@ -71,7 +70,7 @@ def gradient_program(model: Model, layout: Layout) -> Callable[..., tuple[jax.Ar
     differentiate = _differentiate_forward if goes_forward else _differentiate_in_reverse
 
     def value_and_gradient(xi: jax.Array, trials: Trials) -> tuple[jax.Array, jax.Array]:
-        return differentiate(lambda xi: _total(_log_likelihood_by_trial(model, layout, xi, trials)), xi)
+        return differentiate(lambda xi: _log_likelihoods(model, layout, xi, trials), xi)
 
     return compiled(value_and_gradient)
 
@@ -82,7 +81,9 @@ def trace_program(model: Model, layout: Layout) -> Callable[..., Trace]:
 
     def trace(xi: jax.Array, trials: Trials) -> Trace:
         values = _values_of_each_sequence(layout, xi, sequences=trials.choices.shape[1])
-        return _by_dataset(loop.run_sequences(model, values, _by_sequence(trials), described=True), len(xi))
+        return _by_dataset(
+            loop.run_side_by_side(model, values, _side_by_side(trials), described=True), len(xi)
+        )
 
     return compiled(trace)
 
@@ -93,8 +94,8 @@ def simulation_program(model: Model, layout: Layout, environment: Environment) -
 
     def simulate(xi: jax.Array, trials: Trials, simulation: Simulation) -> SimulatedTrials:
         values = _values_of_each_sequence(layout, xi, sequences=trials.choices.shape[1])
-        trials, simulation = _by_sequence((trials, simulation))
-        trace = loop.run_sequences(model, values, trials, environment, simulation=simulation)
+        trials, simulation = _side_by_side((trials, simulation))
+        trace = loop.run_side_by_side(model, values, trials, environment, simulation=simulation)
         trial, healthy = _by_dataset((trace.trial, trace.healthy), len(xi))
         return SimulatedTrials(trial, survived=healthy.all(axis=(1, 2)))
 
@@ -119,13 +120,18 @@ def _is_simple(model: Model, layout: Layout) -> bool:
     return has_simple_score and sum(sizes_of_belief(model, layout)) <= LARGEST_SIMPLE_BELIEF
 
 
-def _log_likelihood_by_trial(model: Model, layout: Layout, xi: jax.Array, trials: Trials) -> jax.Array:
-    """(T, B, S), from trials with those axes. All the batch's B × S sequences are run side by side."""
-    length, batch_size, sequences = trials.choices.shape
+def _quicker_way_to_add_up(model: Model, layout: Layout) -> Callable[..., WholeAndEarlier]:
+    return totals.in_one_pass if _is_simple(model, layout) else totals.in_two_passes
+
+
+def _log_likelihoods(model: Model, layout: Layout, xi: jax.Array, trials: Trials) -> jax.Array:
+    """(B), from trials (T, B, S). All the batch's B × S sequences are run side by side."""
+    _, batch_size, sequences = trials.choices.shape
     values = _values_of_each_sequence(layout, xi, sequences)
-    side_by_side = trials.map(lambda array: array.reshape(length, batch_size * sequences, *array.shape[3:]))
-    by_trial = loop.log_likelihood_by_trial(model, values, side_by_side, _is_simple(model, layout))
-    return by_trial.reshape(length, batch_size, sequences)
+    side_by_side = jax.tree.map(lambda array: jax.lax.collapse(array, 1, 3), trials)
+    no_earlier_trials = jnp.zeros(batch_size * sequences, int)
+    by_sequence = _quicker_way_to_add_up(model, layout)(model, values, side_by_side, no_earlier_trials)
+    return by_sequence.whole.reshape(batch_size, sequences).sum(axis=1)
 
 
 def _values_of_each_sequence(layout: Layout, xi: jax.Array, sequences: int) -> Values:
@@ -133,23 +139,18 @@ def _values_of_each_sequence(layout: Layout, xi: jax.Array, sequences: int) -> V
     return jax.vmap(layout.values)(jnp.repeat(xi, sequences, axis=0))
 
 
-def _by_sequence(arrays: Any) -> Any:
-    """From the leading axes (B, S) to (B × S)."""
-    return jax.tree.map(lambda array: jax.lax.collapse(array, 0, 2), arrays)
+def _side_by_side(arrays: Any) -> Any:
+    """From the leading axes (B, S, T) to (T, B × S)."""
+    return loop.with_axes_swapped(jax.tree.map(lambda array: jax.lax.collapse(array, 0, 2), arrays))
 
 
 def _by_dataset(arrays: Any, batch_size: int) -> Any:
-    """From the leading axis (B × S) to (B, S)."""
+    """From the leading axes (T, B × S) to (B, S, T)."""
 
     def split(array: jax.Array) -> jax.Array:
         return array.reshape(batch_size, len(array) // batch_size, *array.shape[1:])
 
-    return jax.tree.map(split, arrays)
-
-
-def _total(by_trial: jax.Array) -> Any:
-    """From (T, B, S) to (B)."""
-    return by_trial.sum(axis=0).sum(axis=-1)
+    return jax.tree.map(split, loop.with_axes_swapped(arrays))
 
 
 def _differentiate_in_reverse(function: Callable[..., Any], xi: jax.Array) -> tuple[jax.Array, jax.Array]:

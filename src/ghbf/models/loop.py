@@ -7,7 +7,6 @@ pad the shorter sequences, and `present` is False on them. A model breaks down i
 number, such as NaN. In shapes, d counts the arms that give outcomes and m the options to choose from.
 """
 
-from collections.abc import Callable
 from functools import partial, reduce
 from operator import and_
 from typing import Any, NamedTuple
@@ -80,12 +79,28 @@ def run(
     With an `environment` and its `simulation`, the model responds by itself. If `described`, the trace also
     holds the beliefs for tables.
     """
-    return run_sequences(
-        model, _for_each_sequence(values, trials), trials, environment, described, simulation
-    )
+    values = repeated(values, len(trials.choices))
+    trials, simulation = with_axes_swapped((trials, simulation))
+    return with_axes_swapped(run_side_by_side(model, values, trials, environment, described, simulation))
 
 
-def run_sequences(
+def log_likelihood(model: Model, values: Values, trials: Trials) -> jax.Array:
+    """The log likelihood of one dataset, or −∞ if the model breaks down on it."""
+    trace = run(model, values, trials)
+    return jnp.where(trace.healthy.all(), trace.log_likelihood.sum(), -jnp.inf)
+
+
+def repeated(values: Values, count: int) -> Values:
+    """The same values for each of so many sequences, along a new first axis."""
+    return jax.tree.map(lambda value: jnp.broadcast_to(value, (count, *jnp.shape(value))), values)
+
+
+def with_axes_swapped(arrays: Any) -> Any:
+    """From the leading axes (sequences, trials) to (trials, sequences), or back."""
+    return jax.tree.map(lambda array: jnp.swapaxes(array, 0, 1), arrays)
+
+
+def run_side_by_side(
     model: Model,
     values: Values,
     trials: Trials,
@@ -93,101 +108,67 @@ def run_sequences(
     described: bool = False,
     simulation: Simulation | None = None,
 ) -> Trace:
-    """As `run`, for L sequences (L, T) from any datasets. Each has its own `values` (L)."""
-    trials, simulation = _with_axes_swapped((trials, simulation))
-    steps = _take_steps(model, values, trials, environment, simulation, described)
-    return _with_axes_swapped(_score_steps(model, values, steps, trials, simulation))
+    """As `run`, for L sequences that may come from different datasets.
 
-
-def log_likelihood(model: Model, values: Values, trials: Trials) -> jax.Array:
-    """The log likelihood of one dataset (S, T), or −∞ if the model breaks down on it."""
-    return log_likelihood_by_trial(
-        model, _for_each_sequence(values, trials), _with_axes_swapped(trials)
-    ).sum()
-
-
-def log_likelihood_by_trial(model: Model, values: Values, trials: Trials, in_one_pass: bool = False) -> Any:
-    """Each trial's log likelihood (T, L), which is −∞ where the model has broken down.
-
-    This runs L sequences side by side, which may come from different datasets. Each has its own `values`,
-    whose arrays lead with the axis (L). Those of `trials` lead with (T, L).
-
-    By default the model first steps through all the trials, and then they are all scored at once. With
-    `in_one_pass`, each trial is scored straight after its step. The numbers are the same, and which is
-    quicker depends on the model.
+    The arrays of `values` lead with the axis (L), and those of the trials and of the trace with (T, L).
     """
+    steps = _take_steps(model, values, trials, environment, described, simulation)
 
-    def unless_broken(trace: Trace) -> jax.Array:
-        return trace.log_likelihood + jnp.where(trace.healthy, 0.0, -jnp.inf)
-
-    def score_at_once(values: Values, result: StepResult, recorded: Trials) -> jax.Array:
-        return unless_broken(_score_trial(model, values, result, recorded, simulation=None))
-
-    if in_one_pass:
-        by_trial = _scan_trials(model, values, trials, finish=score_at_once)
-    else:
-        by_trial = unless_broken(_score_steps(model, values, _take_steps(model, values, trials), trials))
-    return jnp.where(jnp.isnan(by_trial), -jnp.inf, by_trial)
+    # No later trial depends on a score, so all the trials can be scored at once.
+    score_each_sequence = partial(jax.vmap(partial(score_trial, model)), values)
+    return jax.vmap(score_each_sequence)(steps, trials, simulation)
 
 
-def _for_each_sequence(values: Values, trials: Trials) -> Values:
-    sequences = len(trials.choices)
-    return jax.tree.map(lambda value: jnp.broadcast_to(value, (sequences, *jnp.shape(value))), values)
-
-
-def _with_axes_swapped(arrays: Any) -> Any:
-    """From the leading axes (S, T) to (T, S), or back."""
-    return jax.tree.map(lambda array: jnp.swapaxes(array, 0, 1), arrays)
-
-
-def _scan_trials(
-    model: Model,
-    values: Values,
-    trials: Trials,
-    finish: Callable[[Values, StepResult, Trials], Any],
-    environment: Environment | None = None,
-    simulation: Simulation | None = None,
-    described: bool = False,
-) -> Any:
-    """Step through L sequences side by side, and stack what `finish` makes of each step, as (T, L)."""
+def start_sequences(
+    model: Model, values: Values, trials: Trials, environment: Environment | None = None
+) -> tuple[ModelValues, State]:
+    """For each sequence of the trials (T, L): its values as a step takes them, and its first state."""
 
     def start(values: Values, first_row: Any) -> tuple[ModelValues, State]:
         first_values = prepared_values(model, values, first_row)
         model_values = ModelValues(by_name=values, for_learner=first_values.for_learner)
         return model_values, first_state(model, first_values.by_name, environment)
 
-    def one_trial(values: ModelValues, state: State, recorded: Trials, simulation: Any) -> tuple[State, Any]:
-        values, state = without_gradient_unless(recorded.present, (values, state))
-        trial = as_shown(recorded)
-        row: Any = recorded.design_matrix
-        state, result = step(model, values, state, trial, row, environment, simulation, described)
-        return state, finish(values.by_name, result, recorded)
-
     first_rows = None if trials.design_matrix is None else trials.design_matrix[0]
     n_sequences = trials.choices.shape[1]  # A model with no parameters has no values to tell it from.
-    model_values, first_states = jax.vmap(start, axis_size=n_sequences)(values, first_rows)
+    return jax.vmap(start, axis_size=n_sequences)(values, first_rows)
 
-    # To find a gradient, computing each step again is quicker than storing all that it computed.
-    @partial(jax.checkpoint, prevent_cse=False)
-    def one_trial_of_each(states: State, inputs: tuple[Trials, Simulation | None]) -> tuple[State, Any]:
-        return jax.vmap(one_trial)(model_values, states, *inputs)
 
-    _, finished = jax.lax.scan(one_trial_of_each, first_states, (trials, simulation))
-    return finished
+def step_through_trial(
+    model: Model,
+    values: ModelValues,
+    state: State,
+    recorded: Trials,
+    simulation: Simulation | None = None,
+    environment: Environment | None = None,
+    described: bool = False,
+) -> tuple[State, StepResult]:
+    """Take the step of one trial of one sequence. No derivative passes through a blank trial."""
+    values, state = without_gradient_unless(recorded.present, (values, state))
+    row: Any = recorded.design_matrix
+    return step(model, values, state, as_shown(recorded), row, environment, simulation, described)
 
 
 def _take_steps(
     model: Model,
     values: Values,
     trials: Trials,
-    environment: Environment | None = None,
-    simulation: Simulation | None = None,
-    described: bool = False,
+    environment: Environment | None,
+    described: bool,
+    simulation: Simulation | None,
 ) -> StepResult:
     """The result of every step, with the leading axes (T, L)."""
-    steps = _scan_trials(
-        model, values, trials, lambda _, result, __: result, environment, simulation, described
+    model_values, first_states = start_sequences(model, values, trials, environment)
+    step_each_sequence = jax.vmap(
+        partial(step_through_trial, model, environment=environment, described=described)
     )
+
+    # To find a gradient, computing each step again is quicker than storing all that it computed.
+    @partial(jax.checkpoint, prevent_cse=False)
+    def one_trial(states: State, inputs: tuple[Trials, Simulation | None]) -> tuple[State, StepResult]:
+        return step_each_sequence(model_values, states, *inputs)
+
+    _, steps = jax.lax.scan(one_trial, first_states, (trials, simulation))
 
     # These fields equal what the scan returned. Taking them from outside it spares it storing them.
     trial = steps.trial if environment else as_shown(trials)
@@ -203,18 +184,10 @@ def _take_steps(
     return steps._replace(trial=trial, prospects=prospects)
 
 
-def _score_steps(
-    model: Model, values: Values, steps: StepResult, trials: Trials, simulation: Simulation | None = None
+def score_trial(
+    model: Model, values: Values, result: StepResult, recorded: Trials, simulation: Simulation | None = None
 ) -> Trace:
-    """Score all the steps (T, L) at once, which is possible because no later trial depends on a score."""
-    of_each_sequence = jax.vmap(partial(_score_trial, model))
-    return jax.vmap(partial(of_each_sequence, values))(steps, trials, simulation)
-
-
-def _score_trial(
-    model: Model, values: Values, result: StepResult, recorded: Trials, simulation: Simulation | None
-) -> Trace:
-    """The trace of one trial, from the result of its step."""
+    """The trace of one trial of one sequence, from the result of its step."""
     response = score_response(model, values, result.prospects, result.trial, recorded.design_matrix)
     outcomes_log_probability = result.outcomes_log_probability
     if outcomes_log_probability is None and model.options.outcome_kind.predicts_probabilities:

@@ -1,0 +1,76 @@
+"""The log likelihoods of L sequences of T trials, run side by side. This is where a fit spends its time.
+
+There are two ways to add up the trials. They give the same numbers, and which is quicker depends on the
+model. Both take `values`, the model's parameters by name, whose arrays lead with the axis (L), and `trials`,
+whose arrays lead with (T, L). `earlier_lengths` (L) says how many of each sequence's first trials count as
+its earlier ones. A model breaks down if it gives an impossible number, such as NaN.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from ghbf.models import loop
+from ghbf.models.loop import Trace
+from ghbf.models.model import Model
+from ghbf.models.parameters import Values
+from ghbf.models.step import State
+from ghbf.task.trials import Trials
+
+
+class WholeAndEarlier(NamedTuple):
+    """Log likelihoods, each of which is −∞ if the model breaks down on the trials that it covers."""
+
+    whole: Any
+    """Of all the trials."""
+    earlier: Any
+    """Of the earlier trials alone."""
+
+
+def in_two_passes(
+    model: Model, values: Values, trials: Trials, earlier_lengths: jax.Array
+) -> WholeAndEarlier:
+    """Step through all the trials, and then score them all at once. This suits most models."""
+    by_trial = _unless_broken(loop.run_side_by_side(model, values, trials))
+    is_earlier = jnp.arange(len(by_trial))[:, None] < earlier_lengths
+    earlier = jnp.where(is_earlier, by_trial, 0.0).sum(axis=0)
+    return WholeAndEarlier(_nan_as_breakdown(by_trial.sum(axis=0)), _nan_as_breakdown(earlier))
+
+
+def in_one_pass(model: Model, values: Values, trials: Trials, earlier_lengths: jax.Array) -> WholeAndEarlier:
+    """Score each trial straight after its step, and keep only the running total. This suits simple models."""
+    length, n_sequences = trials.choices.shape
+    model_values, first_states = loop.start_sequences(model, values, trials)
+
+    @jax.vmap
+    def step_and_score(values: Any, state: State, recorded: Trials) -> tuple[State, jax.Array]:
+        state, result = loop.step_through_trial(model, values, state, recorded)
+        trace = loop.score_trial(model, values.by_name, result, recorded)
+        return state, _unless_broken(trace)
+
+    # To find a gradient, computing each step again is quicker than storing all that it computed.
+    @partial(jax.checkpoint, prevent_cse=False)
+    def add_trial(
+        so_far: tuple[State, WholeAndEarlier], inputs: tuple[jax.Array, Trials]
+    ) -> tuple[Any, None]:
+        states, totals = so_far
+        trial_index, recorded = inputs
+        earlier = jnp.where(trial_index == earlier_lengths, totals.whole, totals.earlier)
+        states, scores = step_and_score(model_values, states, recorded)
+        return (states, WholeAndEarlier(totals.whole + scores, earlier)), None
+
+    nothing_yet = WholeAndEarlier(jnp.zeros(n_sequences), jnp.zeros(n_sequences))
+    (_, totals), _ = jax.lax.scan(add_trial, (first_states, nothing_yet), (jnp.arange(length), trials))
+    earlier = jnp.where(earlier_lengths == length, totals.whole, totals.earlier)
+    return WholeAndEarlier(_nan_as_breakdown(totals.whole), _nan_as_breakdown(earlier))
+
+
+def _unless_broken(trace: Trace) -> jax.Array:
+    """Each trial's log likelihood. Where the model has broken down it is −∞ or NaN."""
+    return trace.log_likelihood + jnp.where(trace.healthy, 0.0, -jnp.inf)
+
+
+def _nan_as_breakdown(totals: jax.Array) -> jax.Array:
+    return jnp.where(jnp.isnan(totals), -jnp.inf, totals)
