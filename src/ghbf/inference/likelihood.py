@@ -169,8 +169,7 @@ def _best_batch_size(model: Model, layout: Layout, trials: Trials) -> int:
             f"{MOST_NUMBERS // sum(sizes):,} trials in a dataset or subject, and there are {trial_count:,}."
         )
 
-    # A belief that holds large matrices fills the registers by itself.
-    if max(sizes) < 36:
+    if not programs.has_large_matrices(model, layout):
         for_speed = 32
     elif max(sizes) <= 100:
         for_speed = 8

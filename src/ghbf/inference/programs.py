@@ -28,6 +28,8 @@ from ghbf.task.trials import Trials
 
 LARGEST_SIMPLE_BELIEF = 16
 """In numbers. The HGF's belief about two arms has 14."""
+SMALLEST_LARGE_MATRIX = 36
+"""In numbers. The GHBF on three arms has a matrix of this size."""
 MOST_FORWARD_PARAMETERS = 4
 """The cost of forward differentiation grows with k, and that of reverse differentiation does not."""
 
@@ -85,7 +87,8 @@ def trace_program(model: Model, layout: Layout) -> Callable[..., Trace]:
             loop.run_side_by_side(model, values, _side_by_side(trials), described=True), len(xi)
         )
 
-    return compiled(trace)
+    # A dataset is traced once or twice, so with small matrices compiling takes far longer than running.
+    return compiled(trace, optimised=has_large_matrices(model, layout))
 
 
 @cache
@@ -111,6 +114,11 @@ def sizes_of_belief(model: Model, layout: Layout) -> list[int]:
 
     belief = jax.eval_shape(first_belief, np.zeros(len(layout.labels)))
     return [array.size for array in jax.tree.leaves(belief)] or [0]
+
+
+def has_large_matrices(model: Model, layout: Layout) -> bool:
+    """Whether the learner's belief holds an array that fills the processor's vector registers by itself."""
+    return max(sizes_of_belief(model, layout)) >= SMALLEST_LARGE_MATRIX
 
 
 def _is_simple(model: Model, layout: Layout) -> bool:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ghbf.base.stopping import raise_if_stopped
 
-COMPILER_OPTIONS = {
+COMPILER_OPTIONS: dict[str, Any] = {
     # XLA is JAX's compiler. Its older code generator takes a quarter less time, and its code is as fast on
     # batches of 32.
     "xla_cpu_use_fusion_emitters": False,
@@ -23,13 +23,16 @@ COMPILER_OPTIONS = {
 }
 
 
-def compiled(function: Callable[..., Any], **jit_options: Any) -> Any:
+def compiled(function: Callable[..., Any], optimised: bool = True, **jit_options: Any) -> Any:
     """`jax.jit` with this package's compiler options. All code in the package is compiled through here.
 
     The options also cover any `jax.jit` that `function` calls, such as one in a user's model. JAX accepts
     them only on the outermost function, so a function that is compiled here cannot call another.
+
+    Code that is not `optimised` compiles in half the time, and runs several times more slowly.
     """
-    return jax.jit(function, compiler_options=COMPILER_OPTIONS, **jit_options)
+    options = COMPILER_OPTIONS if optimised else COMPILER_OPTIONS | {"xla_backend_optimization_level": 0}
+    return jax.jit(function, compiler_options=options, **jit_options)
 
 
 def in_batches(function: Callable[..., Any], batch_size: int, *arguments: Any) -> Any:
