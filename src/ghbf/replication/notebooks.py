@@ -51,6 +51,8 @@ class _Kernel:
         self._client.start_channels(stdin=False, hb=False)
         self._client.wait_for_ready(timeout=KERNEL_TIMEOUT)
         self._run("from ghbf.base.memory import collect_rarely; collect_rarely()")
+        # Each reset collects garbage, and need not look through these libraries every time.
+        self._run("import gc, pandas, seaborn; gc.freeze()")
 
     def reset(self, folder: Path) -> None:
         """Change the kernel's working folder, and clear the variables that the last notebook left."""

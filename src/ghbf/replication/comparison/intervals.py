@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 FEWEST_DATASETS = 3
 """With fewer datasets than this, a mean or a standard deviation gets no interval."""
@@ -26,7 +26,10 @@ def share(events: pd.Series) -> Estimate:
     """The share of the events that are True, with Wilson's interval."""
     if events.empty:
         return Estimate(n=0)
-    test = stats.binomtest(int(events.sum()), len(events))
+
+    from scipy.stats import binomtest  # It is slow to import, and the jobs that fit import this module too.
+
+    test = binomtest(int(events.sum()), len(events))
     interval = test.proportion_ci(method="wilson")
     return Estimate(n=len(events), value=events.mean(), lower=interval.low, upper=interval.high)
 
@@ -50,5 +53,5 @@ def jackknife(n: int, value: float, left_out: pd.Series) -> Estimate:
 def _t_interval(n: int, value: float, standard_error: float, degrees_of_freedom: int) -> Estimate:
     if n < FEWEST_DATASETS:
         return Estimate(n, value)
-    half_width = stats.t.ppf(_UPPER_QUANTILE, degrees_of_freedom) * standard_error
+    half_width = stdtrit(degrees_of_freedom, _UPPER_QUANTILE) * standard_error
     return Estimate(n, value, lower=value - half_width, upper=value + half_width)
