@@ -60,10 +60,8 @@ def test_padding_and_forward_derivatives_change_nothing(learner, options, respon
 
 @pytest.mark.parametrize("response", ["bet", "bet+lapse"], ids=["one pass", "two passes"])
 def test_the_likelihood_of_the_earlier_trials_comes_with_that_of_all(response):
-    """The length is a standard one, and the first sequence has no later trials."""
     model, prior, trials = problem("hgf", response=response)
-    trials = trials.map(lambda array: array[:, :, np.arange(32) % 22])
-    is_earlier = np.arange(32) < np.array([[[32], [3]]])
+    is_earlier = np.arange(30) < np.array([[[6], [3]]])
     whole = Likelihood(model, prior.layout, trials)
     earlier = Likelihood(model, prior.layout, trials.only(is_earlier))
     points = prior.widened(3).draw(np.random.default_rng(1), 200)
@@ -74,6 +72,13 @@ def test_the_likelihood_of_the_earlier_trials_comes_with_that_of_all(response):
     assert breaks_down_later.any()
     assert_allclose(both.whole, whole.value_and_gradient(points, datasets)[0], rtol=1e-9)
     assert_allclose(both.earlier, earlier.value_and_gradient(points, datasets)[0], rtol=1e-9)
+
+
+def test_with_no_padding_and_no_later_trials_the_earlier_trials_are_all():
+    model, prior, trials = problem("hgf")
+    unpadded = trials.map(lambda array: array[:, :, np.arange(32) % 22])
+    both = Likelihood(model, prior.layout, unpadded).on_one_dataset(prior.mean[None], 0)
+    assert -np.inf < both.earlier[0] == both.whole[0] < 0
 
 
 def test_dropping_trials_or_adding_subjects_traces_nothing_again(monkeypatch):
