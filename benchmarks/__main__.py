@@ -15,6 +15,7 @@ from benchmarks import (
     hgf,
     hierarchical,
     power,
+    release,
     reliability,
     reports,
     small_models,
@@ -35,8 +36,10 @@ BENCHMARKS = {
     "grid": filters.grid,
     "four_arms": comparison.against_exact,
     "default_run": workflow.default_run,
-    "release": workflow.against_release,
+    "release": release.against_release,
     "many_datasets": workflow.many_datasets,
+    "small_study": release.small_study_alone,
+    "four_arms_cold": studies.four_arms_cold,
     "large_study": studies.large_study,
     "coverage": studies.coverage_by_laplace,
     "intervals": hierarchical.coverage,
@@ -67,7 +70,7 @@ def main() -> None:
     )
     parser.add_argument(
         "--commit",
-        default=workflow.LAST_RELEASE,
+        default=release.LAST_RELEASE,
         help="the commit that the benchmark 'release' compares with; default: %(default)s",
     )
     parser.add_argument("--archive", type=Path, help="the authors' data, for the benchmark 'grid'")
@@ -77,7 +80,7 @@ def main() -> None:
             parser.error(f"there is no benchmark {name}")
 
     benchmarks = BENCHMARKS | {
-        "release": partial(workflow.against_release, arguments.commit),
+        "release": partial(release.against_release, arguments.commit),
         "grid": partial(filters.grid, arguments.archive),
     }
     for name in arguments.names or benchmarks:

@@ -1,5 +1,6 @@
 """Simulated people whose true effects are known. Their model is written out here, apart from ghbf's."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -61,3 +62,10 @@ def simulate_people(count: int, length: int, random: np.random.Generator) -> Peo
         }
     )
     return People(trials, pd.DataFrame({"subject": names, "trait": trait}))
+
+
+def write_people(file: Path, count: int, length: int) -> pd.DataFrame:
+    """Write the trials of simulated people, who are the same on every call, and return them."""
+    trials = simulate_people(count, length, np.random.default_rng(1)).trials.drop(columns="side")
+    trials.to_csv(file, index=False)
+    return trials

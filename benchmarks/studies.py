@@ -1,8 +1,5 @@
 """Whole studies of simulated people: how time and memory grow, and whether intervals hold the truth."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -10,15 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, softmax
 
-from benchmarks.people import BLOCK_EFFECT, TRAIT_SLOPE, simulate_people
-from benchmarks.timing import report, time_once
+from benchmarks.commands import time_command
+from benchmarks.people import BLOCK_EFFECT, TRAIT_SLOPE, simulate_people, write_people
+from benchmarks.timing import report
 from ghbf.jobs.progress import Progress
 from ghbf.jobs.workers import map_on_threads
 from ghbf.numerics.devices import on_device
 from ghbf.study.fitting.population import TrialSet, fit_population
 from ghbf.study.prepare.request import prepare_fit
 from ghbf.study.settings import StudySettings
+
+COLD_REPEATS = 3
 
 
 class Truth(NamedTuple):
@@ -47,18 +48,33 @@ def large_study() -> None:
 
 def _time_study(subjects: int, length: int = 1800) -> float:
     """Report on one `ghbf fit`, and give its seconds."""
-    trials = simulate_people(subjects, length, np.random.default_rng(1)).trials
     with tempfile.TemporaryDirectory() as scratch:
-        file = Path(scratch, "trials.csv")
-        trials.drop(columns="side").to_csv(file, index=False)
-        command = [sys.executable, "-m", "ghbf", "fit", file, "--model", "rw", "--out", Path(scratch, "out")]
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        wait = time_once(partial(os.wait4, child.pid, 0))  # Unlike Popen.wait, it gives that child's usage.
-    _, status, usage = wait.answer
-    gigabytes = usage.ru_maxrss / 1e6
-    measured = f"{wait.seconds:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} CPU s, {gigabytes:.2f} GB"
-    report(f"{subjects:,} subjects of {length:,} trials", measured, "2 GB", status == 0 and gigabytes < 2)
-    return wait.seconds
+        write_people(Path(scratch, "trials.csv"), subjects, length)
+        cost = time_command(Path(scratch), "fit", "trials.csv", "--model", "rw", "--out", "out")
+    report(f"{subjects:,} subjects of {length:,} trials", str(cost), "2 GB", cost.gigabytes < 2)
+    return cost.seconds
+
+
+def four_arms_cold(length: int = 200) -> None:
+    """The GHBF for one person who chooses among four drifting arms, with nothing compiled yet."""
+    random = np.random.default_rng(1)
+    log_odds = random.normal(0, 0.25, (length, 4)).cumsum(axis=0)
+    outcomes = (random.random((length, 4)) < expit(log_odds)).astype(int)
+    choices = []
+    values = np.full(4, 0.5)
+    for outcome in outcomes:
+        choices.append(1 + random.choice(4, p=softmax(5 * values)))
+        values += 0.3 * (outcome - values)
+    trials = pd.DataFrame(outcomes, columns=[f"outcome_{arm}" for arm in range(1, 5)]).assign(choice=choices)
+
+    seconds = []
+    for _ in range(COLD_REPEATS):
+        with tempfile.TemporaryDirectory() as scratch:
+            trials.to_csv(Path(scratch, "trials.csv"), index=False)
+            arguments = ["fit", "trials.csv", "--model", "ghbf", "--response", "choose_arm", "--out", "out"]
+            seconds.append(time_command(Path(scratch), *arguments).seconds)
+    measured = f"{np.median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
+    report(f"The GHBF on four arms, {length} trials, cold", measured, "20 s", np.median(seconds) <= 20)
 
 
 def _learning_rate_effects(seed: int, options: dict[str, Any]) -> pd.DataFrame:
