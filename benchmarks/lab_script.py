@@ -1,13 +1,14 @@
 """A hierarchical fit of Rescorla–Wagner and the HGF, as a lab would write it with NumPy and SciPy.
 
-    python lab_script.py TRIALS.csv EVIDENCES.csv
+    python lab_script.py TRIALS.csv EVIDENCES.csv [main]
 
 It shares no code with ghbf, and has the same models, priors and tolerance of EM. Each learner is a loop over
 plain Python floats, which are quicker there than NumPy's. SciPy's BFGS takes finite differences. Each subject
 is fitted from 8 starts, then in every round of EM, and from 8 starts again under the population.
 
-It does less than `ghbf fit`: there are no held-out trials, importance sampling, refits under other priors,
-checks of the coding, predictive checks or report.
+Those are the main fits, and with `main` it stops there. Otherwise it makes the other fits of `ghbf fit` too:
+those with the population's deviations halved and doubled, and all the main ones again on the earlier trials.
+It never does ghbf's importance sampling, checks of the coding, predictive checks or report.
 """
 
 import math
@@ -22,6 +23,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 STARTS = 8
+HELD_OUT = 0.25
 MOST_ROUNDS = 500
 TOLERANCE = 5e-4
 HESSIAN_STEP = 1e-3
@@ -118,8 +120,8 @@ def fit_from_many_starts(model: Model, subjects: list[pd.DataFrame]) -> list[Fit
     return [fit_subject(model, trials, np.vstack([model.mean, draws])) for trials in subjects]
 
 
-def fit_hierarchically(model: Model, subjects: list[pd.DataFrame]) -> list[Fit]:
-    """Laplace-EM (Huys et al. 2011), and then every subject's fit under the population."""
+def with_population_as_prior(model: Model, subjects: list[pd.DataFrame]) -> Model:
+    """Estimate the population by Laplace-EM (Huys et al. 2011)."""
     first_sd = np.sqrt(model.variance)
     fits = fit_from_many_starts(model, subjects)
     for _ in range(MOST_ROUNDS):
@@ -134,15 +136,24 @@ def fit_hierarchically(model: Model, subjects: list[pd.DataFrame]) -> list[Fit]:
         fits = [
             fit_subject(model, trials, fit.mode[None]) for trials, fit in zip(subjects, fits, strict=True)
         ]
-    return fit_from_many_starts(model, subjects)
+    return model
 
 
-def main(trials_file: str, evidences_file: str) -> None:
-    subjects = dict(list(pd.read_csv(trials_file).groupby("subject")))
+def main(trials_file: str, evidences_file: str, which_fits: str = "all") -> None:
+    by_name = dict(list(pd.read_csv(trials_file).groupby("subject")))
+    subjects = list(by_name.values())
+    earlier = [trials.head(math.ceil((1 - HELD_OUT) * len(trials))) for trials in subjects]
     rows = []
     for name, model in MODELS.items():
-        fits = fit_hierarchically(model, list(subjects.values()))
-        rows += [(subject, name, fit.log_evidence) for subject, fit in zip(subjects, fits, strict=True)]
+        in_population = with_population_as_prior(model, subjects)
+        fits = fit_from_many_starts(in_population, subjects)
+        rows += [(subject, name, fit.log_evidence) for subject, fit in zip(by_name, fits, strict=True)]
+        if which_fits == "all":
+            for scale in (0.5, 2):
+                fit_from_many_starts(
+                    in_population._replace(variance=scale**2 * in_population.variance), subjects
+                )
+            fit_from_many_starts(with_population_as_prior(model, earlier), earlier)
     pd.DataFrame(rows, columns=["subject", "model", "log_evidence"]).to_csv(evidences_file, index=False)
 
 

@@ -16,10 +16,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmarks import lab_script
+from benchmarks import small_study
 from benchmarks.commands import Cost, time_command
 from benchmarks.people import write_people
-from benchmarks.timing import report, require_agreement, time_once
+from benchmarks.timing import report, require_agreement
 from ghbf.results.tables import read_table
 
 LAST_RELEASE = "5d9c7cd"
@@ -28,7 +28,6 @@ RELEASE_CHECKOUT = Path(__file__).parent / ".release"
 
 ROUNDS = 3
 SAME_EVIDENCE = 1e-6
-SMALL_STUDY = ("--model", "rw", "--model", "hgf", "--hierarchical")
 LARGEST_RATIOS = {
     "A small study, cold": 0.6,
     "A small study, warm": 0.5,
@@ -52,7 +51,7 @@ Workload = Callable[[Path, Path], Measured]
 def against_release(commit: str = LAST_RELEASE) -> None:
     their_python = _install(commit)
     _compare(_small_study, their_python, ROUNDS)
-    small_study_alone()
+    small_study.against_lab_script()
     _compare(_default_run, their_python, ROUNDS)
     _compare(_large_study, their_python, rounds=1)
 
@@ -97,13 +96,13 @@ def _report_ratio(name: str, theirs_and_ours: list[tuple[Cost, Cost]]) -> None:
 
 def _small_study(folder: Path, python: Path) -> Measured:
     """Each run has a new results folder, so only compiled code is reused, and no fit or figure."""
-    trials = write_people(folder / "trials.csv", 24, 120)
-    trials.groupby("subject").head(113).to_csv(folder / "fewer.csv", index=False)
+    trials = write_people(folder / "trials.csv", small_study.SUBJECTS, small_study.TRIALS)
+    trials.groupby("subject").head(small_study.TRIALS - 7).to_csv(folder / "fewer.csv", index=False)
     miscoded = trials.astype({"choice": str})
     miscoded.loc[1000, "choice"] = "left"
     miscoded.to_csv(folder / "miscoded.csv", index=False)
 
-    fit = partial(time_command, folder, "fit", *SMALL_STUDY, python=python)
+    fit = partial(time_command, folder, "fit", *small_study.OPTIONS, python=python)
     costs = {
         "A small study, cold": fit("trials.csv", "--out", "cold"),
         "A small study, warm": fit("trials.csv", "--out", "warm"),
@@ -128,28 +127,3 @@ def _log_evidences(folder: Path) -> pd.Series:
     """Those of every fits.csv within the folder, by the file and the row."""
     by_file = {str(file.relative_to(folder)): read_table(file) for file in sorted(folder.rglob("fits.csv"))}
     return pd.concat({name: fits["log_evidence"] for name, fits in by_file.items()})
-
-
-def small_study_alone() -> None:
-    """The warm small study with no figures, beside `lab_script`. Then the whole study again, unchanged."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        write_people(folder / "trials.csv", 24, 120)
-        fit = partial(time_command, folder, "fit", "trials.csv", *SMALL_STUDY)
-        fit("--out", "first")
-
-        script = [sys.executable, lab_script.__file__, "trials.csv", "by_script.csv"]
-        ours = []
-        theirs = []
-        unchanged = []
-        for index in range(ROUNDS):
-            ours.append(fit("--figures", "none", "--out", f"round_{index}").seconds)
-            theirs.append(time_once(partial(subprocess.run, script, cwd=folder, check=True)).seconds)
-            unchanged.append(fit("--out", "first").seconds)
-        by_ghbf = read_table(folder / "first" / "fits.csv")["log_evidence"]
-        by_script = read_table(folder / "by_script.csv")["log_evidence"]
-
-    measured = f"{statistics.median(ours):.1f} s; NumPy and SciPy: {statistics.median(theirs):.1f} s"
-    report("A small study, warm, no figures", measured, "quicker", np.median(ours) < np.median(theirs))
-    require_agreement(f"{by_ghbf.count()} log evidences", (by_ghbf - by_script).abs().max(), 0.01)
-    report("A small study, again in its own folder", f"{statistics.median(unchanged):.1f} s")
