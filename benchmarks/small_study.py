@@ -43,7 +43,7 @@ def against_lab_script() -> None:
     report("  only the main fits by NumPy and SciPy", f"{median(seconds['main fits']):.1f} s")
     report("  the whole study again, in its own folder", f"{median(seconds['unchanged']):.1f} s")
 
-    # The HGF's likelihood has several modes for some subjects, and the two optimisers can find different ones.
+    # The HGF's likelihood has several modes for some subjects, and the optimisers can find different ones.
     differences = (by_ghbf["log_evidence"] - by_script["log_evidence"]).abs().groupby(by_ghbf["model"]).max()
     require_agreement("log evidences of rw", differences["rw"], 1e-3)
     report("  largest difference in a log evidence of hgf", f"{differences['hgf']:.2g}")

@@ -12,7 +12,7 @@ cache holds a result under a key, which stands for the model and settings, and a
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from math import prod
+from math import ceil, prod
 from pathlib import Path
 from typing import TypeVar
 
@@ -154,6 +154,8 @@ class Plan:
                 self.perform(job, progress)
             populations = []
 
+        # A study with fewer batches than cores, such as one of a single subject, divides each batch further.
+        threads_for_each_batch = ceil(settings.threads / max(len(subject_fits), 1))
         stages = {
             JobKind.POPULATION: Stage("Populations", len(populations), cost=len(self._subject_hashes)),
             JobKind.SUBJECTS: Stage("Fits", n_new_fits),
@@ -163,19 +165,19 @@ class Plan:
 
             def perform_and_count(job: Job) -> None:
                 with tracker.working_on(stages[job.kind].name, steps=len(job.subjects) or 1):
-                    self.perform(job, progress)
+                    self.perform(job, progress, threads_for_each_batch)
 
             map_on_threads(perform_and_count, populations, settings.threads)
             map_on_threads(perform_and_count, [*subject_fits, *coding_checks], settings.threads)
 
-    def perform(self, job: Job, progress: Progress) -> None:
+    def perform(self, job: Job, progress: Progress, threads_for_a_batch: int = 1) -> None:
         """Do one job, and cache its result. A model's populations must be in the cache before its fits."""
         result: PopulationFit | FittedBatch | CheckedBatch
         match job.kind:
             case JobKind.POPULATION:
                 result = self._fit_population(job, progress)
             case JobKind.SUBJECTS:
-                result = self._fit_subjects(job, progress)
+                result = self._fit_subjects(job, progress, threads_for_a_batch)
             case JobKind.CODING_CHECK:
                 result = self._check_coding(job, progress)
         self._cache.put(job.key, job.name, result)
@@ -186,7 +188,7 @@ class Plan:
         progress.say(f"Estimating the population of {trial_set.describe(spec)}")
         return fit_population(self.study, spec, trial_set, progress)
 
-    def _fit_subjects(self, job: Job, progress: Progress) -> FittedBatch:
+    def _fit_subjects(self, job: Job, progress: Progress, threads: int) -> FittedBatch:
         index = self._model_index(job)
         spec = self.study.specs[index]
         progress.say(
@@ -194,7 +196,8 @@ class Plan:
         )
         population = self.population_fit(spec, TrialSet.ALL)
         earlier_population = self.population_fit(spec, TrialSet.EARLIER)
-        subject_fits = fit_subjects(self.study, spec, np.array(job.subjects), population, earlier_population)
+        subjects = np.array(job.subjects)
+        subject_fits = fit_subjects(self.study, spec, subjects, population, earlier_population, threads)
         return FittedBatch(self._hashes_of(job.subjects), subject_fits)
 
     def _check_coding(self, job: Job, progress: Progress) -> CheckedBatch:

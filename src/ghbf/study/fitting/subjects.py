@@ -26,6 +26,7 @@ from ghbf.inference.model_spec import ModelSpec
 from ghbf.inference.prediction import Prediction, predict
 from ghbf.inference.priors import Prior
 from ghbf.inference.tables import breakdown_trials, fits_table, parameters_table
+from ghbf.jobs.workers import Threads
 from ghbf.models.chance import chance_log_likelihood, count_observations
 from ghbf.study.fitting.population import PopulationFit, prior_for_subjects
 from ghbf.study.prepare.study import Study
@@ -115,49 +116,85 @@ def fit_subjects(
     subjects: NDArray,
     population: PopulationFit | None,
     earlier_population: PopulationFit | None,
+    threads: int = 1,
 ) -> SubjectFits:
     """Fit one model to the subjects at these indices.
 
     In a hierarchical study, `population` is the prior of the fits. That of the held-out predictions is
     `earlier_population`, which has not seen the held-out trials.
     """
-    names = study.observed.subjects[subjects]
     trials = study.observed.trials.take(subjects)
+    held_out = study.settings.held_out
+    share_of_each_part = 1 / 3 if held_out else 1 / 2
 
-    # For showing progress: the fit, its diagnostics and the predictions take time roughly as 1 : 3 : 2.
-    share_of_the_fit = 1 / 6 if study.settings.held_out else 1 / 4
-    with part_of_the_work(share_of_the_fit):
-        posteriors = _fit_posteriors(study, spec, subjects, trials, population)
-    with part_of_the_work(3 * share_of_the_fit):
-        fits = _fits_with_diagnostics(study, spec, subjects, trials, posteriors)
-    predictions = None
-    if study.settings.held_out:
-        with part_of_the_work(2 * share_of_the_fit):
-            predictions = _predictions_table(study, spec, subjects, trials, earlier_population)
+    # These three parts do not depend on one another, and take about the same time.
+    @part_of_the_work(share_of_each_part)
+    def fit_and_diagnose() -> tuple[_Posteriors, pd.DataFrame]:
+        with part_of_the_work(1 / 2):
+            posteriors = _fit_posteriors(study, spec, subjects, trials, population)
+        with part_of_the_work(1 / 2):
+            return posteriors, _fits_with_diagnostics(study, spec, subjects, trials, posteriors)
+
+    @part_of_the_work(share_of_each_part)
+    def predict_held_out() -> pd.DataFrame:
+        return _predictions_table(study, spec, subjects, trials, earlier_population)
+
+    @part_of_the_work(share_of_each_part)
+    def refit() -> dict[str, NDArray]:
+        return _evidence_under_other_priors(study, spec, subjects, trials, population)
+
+    with Threads(threads) as workers:
+        fitting = workers.submit(fit_and_diagnose)
+        refitting = workers.submit(refit)
+        predicting = workers.submit(predict_held_out) if held_out else None
+        posteriors, fits = fitting.result()
+        other_evidences = refitting.result()
+        predictions = predicting.result() if predicting else None
 
     return SubjectFits(
-        fits=fits,
-        parameters=_parameters_with_widths(spec, names, posteriors),
+        fits=fits.assign(**other_evidences),
+        parameters=_parameters_with_widths(spec, study.observed.subjects[subjects], posteriors),
         predictions=predictions,
         mode=posteriors.fits_of_xi().mode,
         covariance=posteriors.fits.covariance,
     )
 
 
+def _offsets(study: Study, subjects: NDArray, population: PopulationFit | None) -> NDArray | None:
+    """(n, k): how far their covariates move these subjects' prior means, or None without covariates."""
+    if not (population and study.covariates):
+        return None
+    return study.coded_covariates.to_numpy(float)[subjects] @ population.slopes
+
+
 def _fit_posteriors(
     study: Study, spec: ModelSpec, subjects: NDArray, trials: Trials, population: PopulationFit | None
 ) -> _Posteriors:
-    offsets = None
-    if population and study.covariates:
-        offsets = study.coded_covariates.to_numpy(float)[subjects] @ population.slopes
-
     mcmc_draws = None
     if population and population.mcmc:
         mcmc_draws = population.mcmc.draws_of_xi()[:, subjects].swapaxes(0, 1)
 
+    offsets = _offsets(study, subjects, population)
     likelihood = Likelihood(spec.model, spec.prior.layout, trials).shifted(offsets)
     fits = fit_from_starts(likelihood, prior_for_subjects(spec, population), study.settings)
     return _Posteriors(likelihood, fits, offsets, mcmc_draws)
+
+
+def _evidence_under_other_priors(
+    study: Study, spec: ModelSpec, subjects: NDArray, trials: Trials, population: PopulationFit | None
+) -> dict[str, NDArray]:
+    """The log evidences (n) under each of PRIOR_SCALES."""
+    likelihood = Likelihood(spec.model, spec.prior.layout, trials).shifted(
+        _offsets(study, subjects, population)
+    )
+    prior = prior_for_subjects(spec, population)
+    log_evidences = {}
+    for variation, scale in PRIOR_SCALES.items():
+        with part_of_the_work(1 / len(PRIOR_SCALES)):
+            log_evidences[variation] = fit_from_starts(
+                likelihood, prior.widened(scale), study.settings
+            ).log_evidence
+    return log_evidences
 
 
 def _fits_with_diagnostics(
@@ -180,17 +217,12 @@ def _fits_with_diagnostics(
     table["chance_log_likelihood"] = chance_log_likelihood(spec.model, trials)
 
     streams = observed.streams(study.settings.seed, subjects)
-    with part_of_the_work(1 / 3):
-        sampled = sample_evidence(likelihood, fits, study.settings.draws, streams)
+    sampled = sample_evidence(likelihood, fits, study.settings.draws, streams)
     table["sampled_log_evidence"] = sampled.log_evidence
     table["sampled_standard_error"] = sampled.standard_error
     table["effective_draws"] = sampled.effective_draws
     table["broken_draws"] = sampled.broken_draws
 
-    for variation, scale in PRIOR_SCALES.items():
-        with part_of_the_work(1 / 3):
-            refits = fit_from_starts(likelihood, fits.prior.widened(scale), study.settings)
-        table[variation] = refits.log_evidence
     return table
 
 
