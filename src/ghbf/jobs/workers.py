@@ -64,7 +64,8 @@ class Workers(ABC):
 class Threads(Workers):
     """Workers for JAX, which compiles and runs outside Python's lock. They use their creator's device.
 
-    A running job stops at its next call of `ghbf.base.stopping.raise_if_stopped`.
+    With a count of 1, `submit` does the job itself. A running job stops at its next call of
+    `ghbf.base.stopping.raise_if_stopped`.
     """
 
     def __init__(self, count: int) -> None:
@@ -78,18 +79,19 @@ class Threads(Workers):
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
         import jax
 
+        if self._count == 1:
+            # On the caller's own thread, debuggers and profilers see the work. A new thread would also get a
+            # new heap from the C library, which keeps its memory after the thread has ended.
+            finished: Future[Result] = Future()
+            finished.set_result(function(*arguments))
+            return finished
+
         def job() -> Result:
             with jax.default_device(self._device), stoppable_by(self._stop_request):
                 return function(*arguments)
 
         # In a copy of this context, the job also stops if the job that submitted it is asked to.
         return self._executor.submit(copy_context().run, job)
-
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        if self._count == 1:
-            # On the caller's own thread, debuggers and profilers see the work.
-            return [function(item) for item in items]
-        return super().map(function, items)
 
     def close(self) -> None:
         self._executor.shutdown()
