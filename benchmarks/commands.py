@@ -1,4 +1,4 @@
-"""Timing a whole `ghbf` command on two cores, with the memory of all its processes together."""
+"""Timing a whole `ghbf` command on two cores, with the memory of all its processes. It needs Linux."""
 
 import os
 import subprocess
@@ -18,7 +18,8 @@ _NOT_INHERITED = ("PYTHONPATH", "XLA_FLAGS", "PYTHONDONTWRITEBYTECODE")
 class Cost(NamedTuple):
     seconds: float
     gigabytes: float
-    """The resident memory of the command and its workers together, at its highest sample."""
+    """The memory of the command and its workers together, at its highest sample. Pages that they share, such as
+    those of libraries, count once."""
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s and {self.gigabytes:.2f} GB"
@@ -37,7 +38,7 @@ def time_command(
         start = time.perf_counter()
         process = psutil.Popen(command, cwd=folder, env=environment, stdout=printed, stderr=printed)
         while process.poll() is None:
-            most_bytes = max(most_bytes, _resident_bytes(process))
+            most_bytes = max(most_bytes, _bytes_in_use(process))
             with suppress(subprocess.TimeoutExpired):
                 process.communicate(timeout=SECONDS_BETWEEN_SAMPLES)
         seconds = time.perf_counter() - start
@@ -48,9 +49,9 @@ def time_command(
     return Cost(seconds, most_bytes / 1e9)
 
 
-def _resident_bytes(process: psutil.Process) -> int:
+def _bytes_in_use(process: psutil.Process) -> int:
     total = 0
     with suppress(psutil.NoSuchProcess):  # A process may end at any moment.
         for member in [process, *process.children(recursive=True)]:
-            total += member.memory_info().rss
+            total += member.memory_full_info().pss
     return total
