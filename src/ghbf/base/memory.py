@@ -1,4 +1,4 @@
-"""Tuning Python's garbage collector, in the processes that ghbf starts itself."""
+"""Tuning Python's garbage collector, and giving freed memory back to the system."""
 
 import atexit
 import gc
@@ -9,7 +9,16 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000  # Python's default is 700.
 def collect_rarely() -> None:
     """Spend less time on garbage collection, and skip most of the last collection at exit.
 
-    Imports, JAX's tracing and drawing make millions of long-lived objects, and each collection walks them.
+    This is for the processes that ghbf starts itself. Imports, JAX's tracing and drawing make millions of
+    long-lived objects, and each collection walks them.
     """
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 10, 10)
     atexit.register(gc.freeze)
+
+
+def release_freed_memory() -> None:
+    """Have the allocators return what they keep for reuse. After a large study's stage that is a lot."""
+    import pyarrow as pa  # It is slow to import, and `ghbf --help` imports this module.
+
+    pa.system_memory_pool().release_unused()
+    pa.default_memory_pool().release_unused()

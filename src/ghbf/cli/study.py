@@ -71,6 +71,7 @@ def fit(files: TrialFiles, out: OutFolder, **flags: Any) -> None:
         from ghbf.study.prepare.request import prepare_fit
 
         study = prepare_fit(trial_files, settings, already_read)
+        del already_read  # It may be large.
         workers.start(len(study.observed.subjects))
 
         def compute(folder: Folder) -> "FitResult":

@@ -14,6 +14,7 @@ from typing import Any
 import pandas as pd
 from numpy.typing import NDArray
 
+from ghbf.base.memory import release_freed_memory
 from ghbf.base.spelling import option
 from ghbf.base.status import OK
 from ghbf.inference.model_spec import ModelSpec
@@ -89,7 +90,9 @@ def run_study(
     if elsewhere:
         elsewhere(plan)
     plan.complete(progress)
-    return _combine(plan, warnings_before_fits, progress)
+    result = _combine(plan, warnings_before_fits, progress)
+    release_freed_memory()
+    return result
 
 
 def _combine(plan: Plan, warnings_before_fits: Sequence[str], progress: Progress) -> FitResult:
@@ -199,6 +202,7 @@ def _reliability(models: Sequence[FittedModel]) -> pd.DataFrame:
 
 
 def _beliefs(study: Study, models: Sequence[FittedModel]) -> pd.DataFrame:
+    release_freed_memory()
     tables = []
     for model in models:
         statuses = model.subject_fits.fits["status"]

@@ -32,7 +32,7 @@ from ghbf.study.prepare.study import Study
 MOST_SUBJECTS_PER_BATCH = 64
 MOST_TRIALS_PER_BATCH = 250_000
 """Batches are small enough for memory, and for a killed study to lose little."""
-COST_OF_A_CODING_CHECK = 0.2
+COST_OF_A_CODING_CHECK = 0.5
 """Its rough time, as a share of one subject's fit. Only the estimate of the time left depends on it."""
 
 

@@ -5,6 +5,7 @@ gets a process for each core. They start as soon as the number of subjects is kn
 fits run.
 """
 
+import gc
 import importlib
 import os
 from contextlib import suppress
@@ -21,6 +22,7 @@ FIGURES_PER_WORKER = 4
 MOST_WORKERS = 16
 
 _DEFAULT_LEARNERS = 2
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 
 
 class DrawingWorkers:
@@ -78,3 +80,7 @@ def _get_ready() -> None:
     style.letter(axes.flat, [""])
     style.use_quick_fonts()
     style.as_pdf(figure)
+
+    # Only the garbage collector frees a figure, so from here on it must run often, and skip the libraries.
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 1, 1)

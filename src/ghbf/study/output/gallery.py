@@ -48,7 +48,7 @@ class Gallery:
     Args:
         wanted: The option `figures`: "all", "summary" or "none".
         folder: The results folder whose figures may be reused.
-        workers: The processes to draw with. Without them, this one draws.
+        workers: The processes to draw with, which `draw` ends. Without them, this one draws.
         progress: Where progress is shown.
     """
 
@@ -113,6 +113,7 @@ class Gallery:
                 for job in as_completed(stem_of_job):
                     drawn[stem_of_job[job]] = job.result()
                     tracker.advance(stage.name)
+                self._workers.stop()  # Their memory is needed for writing the tables.
         return drawn
 
 

@@ -69,6 +69,7 @@ FEWEST_REPLICATES = 40
 SIMULATED_TRIALS = 10_000_000
 """A large study gets as many replicates as make up this number of trials."""
 BATCHES_AT_ONCE = 4
+_PEOPLE_AT_ONCE = 128
 _CHECKS_STREAM = 3
 """Joined to the seed, so that these random numbers differ from those of other stages."""
 
@@ -117,8 +118,8 @@ class Checker:
     ) -> pd.DataFrame:
         """The checks that suit the model's response, on the subjects at these indices."""
         assert spec.model.response
-        recorded = as_shown(self._observed.trials.take(subjects))
-        of_people = self._values([self._summarise(Behaviour(subjects, recorded, recorded.observed))])
+        parts = np.split(subjects, range(_PEOPLE_AT_ONCE, len(subjects), _PEOPLE_AT_ONCE))
+        of_people = self._values([self._summarise(self._behaviour_of_people(part)) for part in parts])
 
         replicates = []
         for _, pieces in groupby(self._pieces(spec, subjects, draw, threads), key=attrgetter("replicate")):
@@ -148,6 +149,10 @@ class Checker:
         of_task = self._observed.task_checks
         replaced = CHOICE_CHECKS if of_task and CHOICE in response.observes else ()
         return [*of_task, *(name for name in response.predictive_checks if name not in replaced)]
+
+    def _behaviour_of_people(self, subjects: NDArray) -> Behaviour:
+        recorded = as_shown(self._observed.trials.take(subjects))
+        return Behaviour(subjects, recorded, recorded.observed)
 
     def _summarise(self, behaviour: Behaviour) -> list[Any]:
         return [statistic.summarise(behaviour) for statistic in self._statistics]
