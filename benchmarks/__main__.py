@@ -29,6 +29,7 @@ from benchmarks.four_arms import comparison
 
 BENCHMARKS = {
     "numpy": fits.against_numpy,
+    "m1": fits.one_evaluation,
     "pyhgf": hgf.against_pyhgf,
     "scaling": fits.scaling,
     "eight_arms": fits.eight_arms,

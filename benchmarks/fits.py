@@ -50,12 +50,26 @@ def against_numpy() -> None:
     seconds_a_fit = theirs.seconds / compared
     ratio = seconds_a_fit / (ours.warm / count)
     measured = f"{seconds_a_fit:.1f} s a fit (of {compared}), {ratio:,.0f} times slower"
-    report("  NumPy and SciPy", measured, "3,000", ratio >= 3000)
+    report("  NumPy and SciPy", measured, "10,000", ratio >= 10_000)
 
     log_joints = [result.log_joint for result in theirs.answer]
     log_evidences = [result.log_evidence for result in theirs.answer]
     require_agreement("log joint", np.abs(log_joints - fits.log_joint[:compared]).max(), 1e-6)
     require_agreement("log evidence", np.abs(log_evidences - fits.log_evidence[:compared]).max(), 0.005)
+
+
+def one_evaluation() -> None:
+    """M1's log likelihood on 255 trials, alone and with its gradient, as one of many in a call."""
+    count = 1024
+    model = Model(find_learner("ghbf", UpdateRule("newton")), find_response("bet"), Options(2))
+    prior = paper_prior(model)
+    likelihood = Likelihood(model, prior.layout, paper_trials(32))
+    points = np.tile(prior.mean, (count, 1))
+    datasets = np.arange(count) % 32
+
+    for name, evaluate in {"value": likelihood.value, "gradient": likelihood.value_and_gradient}.items():
+        timing = time_warm(partial(evaluate, points, datasets), repeats=15)
+        report(f"M1's {name}", f"{1e6 * timing.warm / count:.0f} µs, {timing.compilation:.1f} s to compile")
 
 
 def scaling() -> None:

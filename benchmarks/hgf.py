@@ -18,12 +18,12 @@ from numpy.typing import NDArray
 
 from benchmarks.datasets import PAPER, paper_trials
 from benchmarks.timing import Timing, report, require_agreement, time_warm
+from ghbf.inference.padded_trials import TrialBatches
 from ghbf.inference.priors import build_prior
-from ghbf.models import loop
+from ghbf.inference.programs import gradient_program
 from ghbf.models.catalogue import find_learner
 from ghbf.models.model import Model
 from ghbf.task.options import Options
-from ghbf.task.trials import Trials
 
 PYHGF = "pyhgf==0.2.12"
 ENVIRONMENT = Path(__file__).parent / ".pyhgf"
@@ -56,19 +56,17 @@ def against_pyhgf() -> None:
     model = Model(find_learner("hgf"), None, Options(1), fits_outcomes=True)
     layout = build_prior(model.parameters, {"meta_volatility": {"variance": 1}}).layout
 
-    def log_likelihood(xi: jax.Array, dataset: Trials) -> jax.Array:
-        return loop.log_likelihood(model, layout.values(xi), dataset)
-
-    value_and_gradient = jax.jit(jax.vmap(jax.value_and_grad(log_likelihood)))
+    value_and_gradient = gradient_program(model, layout)
 
     def evaluate(*arguments: Any) -> Any:
         return jax.block_until_ready(value_and_gradient(*arguments))
 
     for count, theirs in their_timings.items():
-        arguments = jax.device_put((omegas[:count], trials.take(np.arange(count))))
+        arguments = jax.device_put((omegas[:count], TrialBatches(trials).take(np.arange(count))))
         ours = time_warm(partial(evaluate, *arguments), REPEATS)
-        measured = f"{_in_words(ours)}; {PYHGF}: {_in_words(theirs)}"
-        report(f"HGF value and gradient for {count}", measured, "faster", ours.warm < theirs.warm)
+        ratio = theirs.warm / ours.warm
+        measured = f"{_in_words(ours)}; {PYHGF}: {_in_words(theirs)}; {ratio:.1f} times"
+        report(f"HGF value and gradient for {count}", measured, "3 times", ratio >= 3)
         difference = np.abs(np.column_stack(ours.answer) - theirs.answer).max()
         require_agreement("value and gradient", difference, 1e-8)
 
