@@ -18,8 +18,7 @@ _NOT_INHERITED = ("PYTHONPATH", "XLA_FLAGS", "PYTHONDONTWRITEBYTECODE")
 class Cost(NamedTuple):
     seconds: float
     gigabytes: float
-    """The memory of the command and its workers together, at its highest sample. Pages that they share, such as
-    those of libraries, count once."""
+    """That of the command and its workers together, at its highest sample. Shared pages count once."""
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s and {self.gigabytes:.2f} GB"

@@ -103,6 +103,16 @@ def test_which_changes_count_when_a_table_is_recomputed(tmp_path, change, differ
     assert first_difference(tmp_path / "stored.csv", tmp_path / "fresh.csv") == difference
 
 
+@pytest.mark.parametrize("interval", ["lower", "xi_sd"])
+def test_only_a_failed_fits_estimate_may_differ_when_recomputed(tmp_path, interval):
+    """Its search stopped against a breakdown, at a point that the last bits of arithmetic decide."""
+    table = pd.DataFrame({"subject": ["a", "b"], "parameter": "rate", "estimate": 0.5, interval: [0.1, None]})
+    write_table(table, tmp_path / "stored.csv")
+    for estimates, differs in (([0.5, 0.6], False), ([0.6, 0.5], True)):
+        write_table(table.assign(estimate=estimates), tmp_path / "fresh.csv")
+        assert bool(first_difference(tmp_path / "stored.csv", tmp_path / "fresh.csv")) == differs
+
+
 @pytest.mark.parametrize("name", ["=3+3", "+a", "-a", "@a", "'a", "'=a", "\ta", "\ra"])
 def test_a_column_name_is_guarded_from_spreadsheets_and_read_back(tmp_path, name):
     table = pd.DataFrame({name: ["007", "012"], "other": [name, "plain"]})

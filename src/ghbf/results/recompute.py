@@ -121,7 +121,7 @@ def first_difference(stored_file: Path, fresh_file: Path, compare_draws: bool = 
     if len(stored) != len(fresh) or not set(stored.columns) <= set(fresh.columns):
         return "its rows or columns are not those of the fresh run"
 
-    failed = stored["status"] != OK if "status" in stored else pd.Series(False, index=stored.index)
+    failed = _is_of_a_failed_fit(stored)
     for column in stored.columns:
         agrees = _cells_agree(stored[column], fresh[column], failed)
         if not agrees.all():
@@ -140,6 +140,17 @@ def _read_comparable(file: Path, compare_draws: bool) -> pd.DataFrame:
         if "variation" in table:
             table = table[table["variation"] != "sampled_evidence"]
     return table.reset_index(drop=True)
+
+
+def _is_of_a_failed_fit(table: pd.DataFrame) -> pd.Series:
+    """For each row. The tables of subjects' parameters have no status, but a failed fit has no interval."""
+    if "status" in table:
+        return table["status"] != OK
+    if {"subject", "parameter"} <= set(table.columns):
+        for column in ("lower", "xi_sd"):
+            if column in table:
+                return table[column].isna()
+    return pd.Series(False, index=table.index)
 
 
 def _cells_agree(stored: pd.Series, fresh: pd.Series, failed: pd.Series) -> pd.Series:
