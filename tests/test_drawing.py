@@ -1,5 +1,6 @@
 """A study's figures are drawn once, and are the same whichever process draws them."""
 
+import os
 import sys
 from types import SimpleNamespace
 
@@ -9,6 +10,8 @@ from helpers import command
 
 import ghbf
 from benchmarks.people import simulate_people
+from ghbf.jobs.progress import Progress
+from ghbf.jobs.workers import Processes
 from ghbf.results.audit import find_problems
 from ghbf.results.folder import Folder
 from ghbf.study.output import drawing_workers, gallery
@@ -76,6 +79,19 @@ def test_a_worker_draws_the_bytes_that_this_process_does(drawn, tmp_path, monkey
     assert [of_everyone, of_subject] == [draw(request) for request in reversed(requests)]
     assert b"/Type3" in of_subject.pdf
     assert b"/Type3" not in of_everyone.pdf
+
+
+def test_the_figures_are_still_drawn_if_a_worker_is_killed(drawn):
+    workers = Processes(1)
+    workers.submit(os._exit, 1).exception()
+    lines = []
+    figures = gallery.Gallery("all", workers=workers, progress=Progress(lines.append))
+    figures.add("first", Plot.ESTIMATES, 1)
+    figures.add("second", Plot.ESTIMATES, 2)
+    figures.draw()
+    assert lines[0].startswith("A process that draws figures was killed")
+    assert [request.arguments for request in drawn] == [(1,), (2,)]
+    assert len(figures.files) == 4
 
 
 @pytest.mark.parametrize(

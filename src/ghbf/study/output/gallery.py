@@ -6,8 +6,8 @@ depends on, which is kept in the provenance record of each of its files.
 """
 
 import hashlib
-from collections.abc import Mapping
-from concurrent.futures import as_completed
+from collections.abc import Iterator, Mapping
+from concurrent.futures import BrokenExecutor, as_completed
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
@@ -102,19 +102,31 @@ class Gallery:
 
     def _draw_these(self, stems: list[str]) -> dict[str, FigureFiles]:
         stage = Stage("Figures", len(stems))
-        drawn = {}
+        drawn: dict[str, FigureFiles] = {}
         with self._progress.track(stage) as tracker:
-            if self._workers is None:
-                for stem in stems:
-                    drawn[stem] = draw(self._requests[stem])
+            if self._workers is not None:
+                for stem, figure in self._drawn_by(self._workers, stems):
+                    drawn[stem] = figure
                     tracker.advance(stage.name)
-            else:
-                stem_of_job = {self._workers.submit(draw, self._requests[stem]): stem for stem in stems}
-                for job in as_completed(stem_of_job):
-                    drawn[stem_of_job[job]] = job.result()
-                    tracker.advance(stage.name)
-                self._workers.stop()  # Their memory is needed for writing the tables.
+
+            left_for_this_process = [stem for stem in stems if stem not in drawn]
+            for stem in left_for_this_process:
+                drawn[stem] = draw(self._requests[stem])
+                tracker.advance(stage.name)
         return drawn
+
+    def _drawn_by(self, workers: Workers, stems: list[str]) -> Iterator[tuple[str, FigureFiles]]:
+        """Each figure as it is finished, until all are or a worker is killed. The workers are then ended."""
+        try:
+            stem_of_job = {workers.submit(draw, self._requests[stem]): stem for stem in stems}
+            for job in as_completed(stem_of_job):
+                yield stem_of_job[job], job.result()
+        except BrokenExecutor:
+            self._progress.say(
+                "A process that draws figures was killed, perhaps for lack of memory. "
+                "The remaining figures are drawn one at a time."
+            )
+        workers.stop()  # Their memory is needed for writing the tables.
 
 
 def _stored_figures(folder: Folder, wanted_keys: set[str]) -> dict[str, FigureFiles]:
