@@ -29,7 +29,8 @@ SECONDS_BEFORE_SHOWING = 2
 SECONDS_BETWEEN_REFRESHES = 0.5
 """While one long step runs, the display is still refreshed this often."""
 SHARE_NEEDED_FOR_ESTIMATE = 0.1
-"""Early work is mostly compiling, so the time left is not estimated until this share is done."""
+SECONDS_NEEDED_FOR_ESTIMATE = 120
+"""Early work is mostly compiling, so the time left is estimated only after that share or this time."""
 MOST_SECONDS_SHOWN = 150
 """A longer time is given in minutes."""
 
@@ -189,8 +190,11 @@ def describe_time_left(share_done: float, seconds_elapsed: float) -> str:
     'about 5 min left'
     >>> describe_time_left(0.01, seconds_elapsed=100)
     'time left unknown'
+    >>> describe_time_left(0.01, seconds_elapsed=200)
+    'about 330 min left'
     """
-    if share_done < SHARE_NEEDED_FOR_ESTIMATE:
+    is_early = share_done < SHARE_NEEDED_FOR_ESTIMATE and seconds_elapsed < SECONDS_NEEDED_FOR_ESTIMATE
+    if is_early or share_done == 0:
         return "time left unknown"
     seconds = seconds_elapsed * (1 - share_done) / share_done
     if seconds > MOST_SECONDS_SHOWN:
