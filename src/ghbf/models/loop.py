@@ -4,7 +4,8 @@ It alone deals with sequences, blank trials and breakdown, so that no learner or
 
 A dataset has S sequences of T trials, and the learner starts each sequence with fresh beliefs. Blank trials
 pad the shorter sequences, and `present` is False on them. A model breaks down if it gives an impossible
-number, such as NaN. In shapes, d counts the arms that give outcomes and m the options to choose from.
+number, such as NaN. In shapes, d counts the arms that give outcomes and m the options to choose from. The
+loop steps through L sequences side by side, which may come from different datasets.
 """
 
 from functools import partial, reduce
