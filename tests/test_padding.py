@@ -112,3 +112,14 @@ def test_the_students_t_of_importance_sampling_is_scipys(shape):
     draws = importance._draw_student(shape, 50, np.random.default_rng(0))
     assert_allclose(draws, scipys.rvs(50, np.random.default_rng(0)).reshape(50, -1), rtol=1e-14)
     assert_allclose(importance._student_log_density(shape, draws), scipys.logpdf(draws), rtol=1e-13)
+
+
+def test_offsets_and_held_parameters_can_be_combined():
+    model, prior, trials = problem("rw")
+    likelihood = Likelihood(model, prior.layout, trials)
+    offsets = np.array([[0.25, -0.5]])
+    first_dataset = np.zeros(1, int)
+
+    with_second_held = likelihood.shifted(offsets).holding(np.array([1]), np.array([2.0]))
+    expected = likelihood.value(np.array([[1.25, 1.5]]), first_dataset)
+    assert with_second_held.value(np.array([[1.0]]), first_dataset) == expected

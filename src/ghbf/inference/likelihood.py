@@ -142,21 +142,17 @@ class Likelihood:
             simulated = run(xi, padded_trials(self.trials.take(indices)), simulation)
             return simulated._replace(trial=without_padding(simulated.trial, self.trials))
 
-        return in_batches(run_batch, self.batch_size, points, datasets, uniform)
+        return in_batches(run_batch, self.batch_size, self._whole_xi(points, datasets), datasets, uniform)
 
     @property
     def _is_free(self) -> NDArray:
         return np.isnan(self._held_values)
 
     def _whole_xi(self, points: NDArray, datasets: NDArray) -> NDArray:
-        """The points, with the offsets added and the held parameters filled in."""
-        if self._offsets is not None:
-            points = points + self._offsets[datasets]
-        if points.shape[1] == len(self._held_values):  # No parameter is held.
-            return np.asarray(points, float)
+        """The points, with the held parameters filled in and then the offsets added."""
         xi = np.tile(self._held_values, (len(points), 1))
         xi[:, self._is_free] = points
-        return xi
+        return xi if self._offsets is None else xi + self._offsets[datasets]
 
 
 def _best_batch_size(model: Model, layout: Layout, trials: Trials) -> int:
