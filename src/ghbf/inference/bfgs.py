@@ -22,12 +22,13 @@ Objective = Callable[[NDArray, NDArray], tuple[NDArray, NDArray]]
 (R, k). The value is +∞ where the function is undefined."""
 
 MOST_EVALUATIONS = 400
+"""A search ends after so many, whether or not it has converged."""
 RELATIVE_TOLERANCE = 1e-12
 """A search ends when its next step promises to lower the value by less than this share of its size."""
 SMALLEST_SCALE = 100
 """For that test a value counts as at least this large, so that a search near 0 can end."""
 RECENT_PROPOSALS = 10
-"""A search is blocked if the function was undefined at any of so many last proposals."""
+"""A search is blocked if the function was undefined at any of its last proposals, of which so many count."""
 SUFFICIENT_DECREASE = 0.1
 """Armijo's rule: a step is accepted if it gains this share of what the gradient promised."""
 BACKTRACKING = 0.5
@@ -66,7 +67,7 @@ def minimise(objective: Objective, starts: NDArray) -> Minimum:
     inverse_hessians = np.tile(np.eye(size), (count, 1, 1))
     step_lengths = np.ones(count)
     evaluations = np.ones(count, int)
-    last_undefined = np.where(np.isinf(values), 1, -np.inf)
+    last_undefined = np.where(np.isinf(values), 1, -np.inf)  # The number of that evaluation, if any.
 
     for evaluation in range(2, MOST_EVALUATIONS + 1):
         raise_if_stopped()

@@ -40,7 +40,8 @@ NUMBERS_IN_A_BATCH = 20_000_000
 MOST_NUMBERS = 700_000_000
 """The limit for one dataset. A gradient stores the belief of every trial, and so many numbers take 5.6 GB."""
 BATCHES_OF_ONE_DATASET = 4
-"""Draws on one dataset are many and need no gradient, so this many batches of them go together."""
+"""Importance sampling evaluates many points on one dataset. They need no gradient, and so little memory, and
+this many batches of them go together."""
 
 
 class Likelihood:
@@ -70,7 +71,7 @@ class Likelihood:
         return other
 
     def shifted(self, offsets: NDArray | None) -> "Likelihood":
-        """The likelihood of ξ minus each dataset's offset (N, k).
+        """The same likelihood, which now adds each dataset's offset (N, k) to a point before evaluating it.
 
         Subjects whose prior means differ by their covariates can then all be fitted under one prior.
         """
@@ -103,8 +104,9 @@ class Likelihood:
     ) -> WholeAndEarlier:
         """The log likelihoods of many points on the same dataset, which is quicker than `value`.
 
-        `earlier` is the likelihood of the first trials of each sequence, as `Trials.only` gives them. Its
-        values come from the same pass through the trials, and so cost nothing more.
+        To predict held-out trials, the likelihood of the trials before them is needed too. It comes from the
+        same pass, at no further cost. `earlier` holds those first trials of each sequence, as `Trials.only`
+        gives them. Only their number is read from it.
         """
         evaluate = programs.one_dataset_program(self.model, self.layout)
         trials = self._batches.take_one(dataset)
@@ -165,6 +167,7 @@ def _best_batch_size(model: Model, layout: Layout, trials: Trials) -> int:
             f"{MOST_NUMBERS // sum(sizes):,} trials in a dataset or subject, and there are {trial_count:,}."
         )
 
+    # These sizes were chosen by timing. A large matrix fills the registers with fewer datasets.
     if not programs.has_large_matrices(model, layout):
         for_speed = 32
     elif max(sizes) <= 100:

@@ -31,7 +31,7 @@ def padded_in_time(arrays: Any) -> Any:
 
 
 def padded_trials(trials: Trials) -> Trials:
-    """The trials at the standard length. They always have `present`, so that one program serves."""
+    """A copy at the standard length. Its `present` is never None, which would need a second compilation."""
     length = trials.choices.shape[_TRIAL_AXIS]
     present = padded_in_time(is_present(trials))
     present[:, :, length:] = False

@@ -2,7 +2,7 @@
 
 Each is made once for a model and a `Layout`, which turns the vector ξ of k free parameters into the model's
 named values. Each takes a batch of B points ξ (B, k), with a dataset for each. A dataset has S sequences of T
-trials.
+trials. A learner's belief is the state that it carries from one trial to the next.
 """
 
 from collections.abc import Callable
@@ -27,9 +27,9 @@ from ghbf.numerics.batches import compiled
 from ghbf.task.trials import Trials
 
 LARGEST_SIMPLE_BELIEF = 16
-"""In numbers. The HGF's belief about two arms has 14."""
+"""The most numbers in the belief of a model that is scored in one pass. The HGF on two arms has 14."""
 SMALLEST_LARGE_MATRIX = 36
-"""In numbers. The GHBF on three arms has a matrix of this size."""
+"""The fewest entries of a matrix that counts as large. The GHBF on three arms has one of this size."""
 MOST_FORWARD_PARAMETERS = 4
 """The cost of forward differentiation grows with k, and that of reverse differentiation does not."""
 
@@ -51,7 +51,10 @@ def value_program(model: Model, layout: Layout) -> Callable[..., jax.Array]:
 
 @cache
 def one_dataset_program(model: Model, layout: Layout) -> Callable[..., WholeAndEarlier]:
-    """Takes ξ, the trials (T, S) that all the points share, and each sequence's number of earlier trials."""
+    """Takes ξ, the trials (T, S) that all the points share, and `earlier_lengths` (S).
+
+    It gives the log likelihoods (B) of all the trials, and those of so many first trials of each sequence.
+    """
     add_up = _quicker_way_to_add_up(model, layout)
 
     def on_one_dataset(xi: jax.Array, trials: Trials, earlier_lengths: jax.Array) -> WholeAndEarlier:
@@ -68,7 +71,8 @@ def gradient_program(model: Model, layout: Layout) -> Callable[..., tuple[jax.Ar
     # A user's model is always differentiated in reverse, since it may be written for that alone: with a
     # custom rule, or with a root of 0 whose infinite slope only forward differentiation would meet.
     has_few_parameters = 0 < len(layout.labels) <= MOST_FORWARD_PARAMETERS
-    goes_forward = has_few_parameters and _is_simple(model, layout) and not model.sources
+    is_built_in = not model.sources
+    goes_forward = is_built_in and has_few_parameters and _is_simple(model, layout)
     differentiate = _differentiate_forward if goes_forward else _differentiate_in_reverse
 
     def value_and_gradient(xi: jax.Array, trials: Trials) -> tuple[jax.Array, jax.Array]:
@@ -124,7 +128,8 @@ def has_large_matrices(model: Model, layout: Layout) -> bool:
 def _is_simple(model: Model, layout: Layout) -> bool:
     """Whether a trial is so little arithmetic that storing it to be scored later would cost more."""
     response = model.scored_response
-    has_simple_score = response is None or (response.distribution is None and model.options.count == 2)
+    is_softmax = response is not None and response.utilities is not None
+    has_simple_score = response is None or (is_softmax and model.options.count == 2)
     return has_simple_score and sum(sizes_of_belief(model, layout)) <= LARGEST_SIMPLE_BELIEF
 
 

@@ -2,8 +2,11 @@
 
 There are two ways to add up the trials. They give the same numbers, and which is quicker depends on the
 model. Both take `values`, the model's parameters by name, whose arrays lead with the axis (L), and `trials`,
-whose arrays lead with (T, L). `earlier_lengths` (L) says how many of each sequence's first trials count as
-its earlier ones. A model breaks down if it gives an impossible number, such as NaN.
+whose arrays lead with (T, L). A model breaks down if it gives an impossible number, such as NaN.
+
+A study holds out each subject's last trials, and predicts them from the earlier ones. That prediction is the
+log likelihood of all the trials minus that of the earlier ones, so both totals are given. `earlier_lengths`
+(L) is the number of trials in each sequence that come before the held-out ones.
 """
 
 from functools import partial
@@ -16,7 +19,7 @@ from ghbf.models import loop
 from ghbf.models.loop import Trace
 from ghbf.models.model import Model
 from ghbf.models.parameters import Values
-from ghbf.models.step import State
+from ghbf.models.step import ModelValues, State
 from ghbf.task.trials import Trials
 
 
@@ -45,9 +48,9 @@ def in_one_pass(model: Model, values: Values, trials: Trials, earlier_lengths: j
     model_values, first_states = loop.start_sequences(model, values, trials)
 
     @jax.vmap
-    def step_and_score(values: Any, state: State, recorded: Trials) -> tuple[State, jax.Array]:
-        state, result = loop.step_through_trial(model, values, state, recorded)
-        trace = loop.score_trial(model, values.by_name, result, recorded)
+    def step_and_score(own_values: ModelValues, state: State, recorded: Trials) -> tuple[State, jax.Array]:
+        state, result = loop.step_through_trial(model, own_values, state, recorded)
+        trace = loop.score_trial(model, own_values.by_name, result, recorded)
         return state, _unless_broken(trace)
 
     # To find a gradient, computing each step again is quicker than storing all that it computed.
@@ -57,13 +60,15 @@ def in_one_pass(model: Model, values: Values, trials: Trials, earlier_lengths: j
     ) -> tuple[Any, None]:
         states, totals = so_far
         trial_index, recorded = inputs
-        earlier = jnp.where(trial_index == earlier_lengths, totals.whole, totals.earlier)
+        is_first_held_out = trial_index == earlier_lengths
+        earlier = jnp.where(is_first_held_out, totals.whole, totals.earlier)
         states, scores = step_and_score(model_values, states, recorded)
         return (states, WholeAndEarlier(totals.whole + scores, earlier)), None
 
     nothing_yet = WholeAndEarlier(jnp.zeros(n_sequences), jnp.zeros(n_sequences))
     (_, totals), _ = jax.lax.scan(add_trial, (first_states, nothing_yet), (jnp.arange(length), trials))
-    earlier = jnp.where(earlier_lengths == length, totals.whole, totals.earlier)
+    has_none_held_out = earlier_lengths == length
+    earlier = jnp.where(has_none_held_out, totals.whole, totals.earlier)
     return WholeAndEarlier(_nan_as_breakdown(totals.whole), _nan_as_breakdown(earlier))
 
 

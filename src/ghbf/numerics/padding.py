@@ -25,7 +25,8 @@ def standard_size(size: int) -> int:
     next_power_of_two = max(1 << (size - 1).bit_length(), _SMALLEST_SIZE)
     if size <= _SMALLEST_STEP:
         return next_power_of_two
-    step = max(next_power_of_two // (2 * _STEPS_TO_DOUBLE), _SMALLEST_STEP)
+    previous_power_of_two = next_power_of_two // 2
+    step = max(previous_power_of_two // _STEPS_TO_DOUBLE, _SMALLEST_STEP)
     return math.ceil(size / step) * step
 
 
@@ -35,5 +36,8 @@ def padded_indices(size: int) -> np.ndarray:
 
 
 def padded(array: Any, axis: int) -> Any:
-    """The array, with its last entry along this axis repeated up to the standard size."""
+    """The array, with its last entry along this axis repeated up to the standard size.
+
+    Unlike zeros, a repeated entry is sure to be valid input.
+    """
     return array.take(padded_indices(array.shape[axis]), axis=axis)
