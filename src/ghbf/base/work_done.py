@@ -25,9 +25,9 @@ class _Part:
     """The amount that the listener gets for the whole of this part."""
     share_done: float = 0.0
 
-    def advance(self, share: float) -> None:
+    def advance(self, further_share: float) -> None:
         """Count a further share as done. The count never goes back, and never passes the whole."""
-        share = min(share, 1 - self.share_done)
+        share = min(further_share, 1 - self.share_done)
         if share > 0:
             self.share_done += share
             self.listener(share * self.size)
@@ -59,8 +59,8 @@ def part_of_the_work(share: float) -> Iterator[None]:
         yield
 
 
-def report_done(share: float) -> None:
+def report_done(share_so_far: float) -> None:
     """Say that this share of the current part is done by now."""
     part = _current_part.get()
     if part is not None:
-        part.advance(share - part.share_done)
+        part.advance(share_so_far - part.share_done)

@@ -30,7 +30,7 @@ SECONDS_BETWEEN_REFRESHES = 0.5
 """While one long step runs, the display is still refreshed this often."""
 SHARE_NEEDED_FOR_ESTIMATE = 0.1
 SECONDS_NEEDED_FOR_ESTIMATE = 120
-"""Early work is mostly compiling, so the time left is estimated only after that share or this time."""
+"""At first JAX is compiling, so the time left is estimated only after that share or this time."""
 MOST_SECONDS_SHOWN = 150
 """A longer time is given in minutes."""
 
@@ -73,9 +73,14 @@ class Progress:
 
     @classmethod
     def for_caller(cls, given: ProgressCallback | Literal[False] | None) -> Self:
-        """Progress for a Python function's argument `progress`. With None, only long stages are shown."""
+        """Progress for a Python function's argument `progress`.
+
+        False shows nothing, and a function is given every line. None shows only the long stages.
+        """
+        if given is False:
+            return cls()
         if given is not None:
-            return cls(given or None)
+            return cls(given)
         progress = cls()
         progress._new_display = NotebookLine if _is_in_a_notebook() else cls.on_stream()._new_display
         return progress
@@ -162,7 +167,7 @@ class Tracker:
         return monotonic() - self._start
 
     def share_done(self) -> float:
-        """Of the time that all the stages need."""
+        """The share of all the work that is done, with each step weighted by its cost."""
         cost_done = sum(stage.cost * self.steps_done(stage) for stage in self.stages)
         return cost_done / sum(stage.cost * stage.total for stage in self.stages)
 

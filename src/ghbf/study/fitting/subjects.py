@@ -127,7 +127,8 @@ def fit_subjects(
     held_out = study.settings.held_out
     share_of_each_part = 1 / 3 if held_out else 1 / 2
 
-    # These three parts do not depend on one another, and take about the same time.
+    # The work has three parts, or two if no trials are held out. They do not depend on one another, and take
+    # about the same time. Their decorators only report progress.
     @part_of_the_work(share_of_each_part)
     def fit_and_diagnose() -> tuple[_Posteriors, pd.DataFrame]:
         with part_of_the_work(1 / 2):
@@ -184,16 +185,14 @@ def _evidence_under_other_priors(
     study: Study, spec: ModelSpec, subjects: NDArray, trials: Trials, population: PopulationFit | None
 ) -> dict[str, NDArray]:
     """The log evidences (n) under each of PRIOR_SCALES."""
-    likelihood = Likelihood(spec.model, spec.prior.layout, trials).shifted(
-        _offsets(study, subjects, population)
-    )
+    offsets = _offsets(study, subjects, population)
+    likelihood = Likelihood(spec.model, spec.prior.layout, trials).shifted(offsets)
     prior = prior_for_subjects(spec, population)
     log_evidences = {}
     for variation, scale in PRIOR_SCALES.items():
         with part_of_the_work(1 / len(PRIOR_SCALES)):
-            log_evidences[variation] = fit_from_starts(
-                likelihood, prior.widened(scale), study.settings
-            ).log_evidence
+            fits = fit_from_starts(likelihood, prior.widened(scale), study.settings)
+        log_evidences[variation] = fits.log_evidence
     return log_evidences
 
 
@@ -259,6 +258,7 @@ def _predictions_table(
         earlier = _fit_posteriors(study, spec, subjects, earlier_trials, earlier_population)
     whole_likelihood = Likelihood(spec.model, spec.prior.layout, trials).shifted(earlier.offsets)
 
+    # With MCMC, its draws are averaged over below, in place of draws from the Laplace posterior.
     laplace_draws = settings.draws if earlier.mcmc_draws is None else 0
     streams = observed.streams(settings.seed, subjects)
     with part_of_the_work(1 / 2):

@@ -8,6 +8,7 @@ fits run.
 import gc
 import importlib
 import os
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Self
 
@@ -42,15 +43,17 @@ class DrawingWorkers:
         count = min(cores, n_figures // FIGURES_PER_WORKER, MOST_WORKERS)
         processes = self.processes = Processes(count, _get_ready)
 
-        # A job that finds no idle process starts one. The fits need a core meanwhile, so the process that
-        # would take that core starts only when another is ready.
+        def start_one() -> Future[int]:
+            return processes.submit(os.getpid)  # Any job starts a process, if it finds none idle.
+
         def start_the_rest(_: object) -> None:
             with suppress(RuntimeError):  # The processes have been stopped already.
                 for _ in range(count):
-                    processes.submit(os.getpid)
+                    start_one()
 
-        first_jobs = [processes.submit(os.getpid) for _ in range(min(count, cores - 1))]
-        first_jobs[0].add_done_callback(start_the_rest)
+        # One core is left to the fits at first. Its process starts as soon as another is ready.
+        starting = [start_one() for _ in range(min(count, cores - 1))]
+        starting[0].add_done_callback(start_the_rest)
 
     def _expected_figures(self, n_subjects: int) -> int:
         settings = self._settings
@@ -58,6 +61,7 @@ class DrawingWorkers:
             return 0
         n_learners = len(settings.models) if settings.models else _DEFAULT_LEARNERS
         n_models = n_learners * max(len(settings.responses), 1)
+        # A model has figures of its estimates and checks, and with a population of its means and effects.
         for_each_model = 4 if settings.hierarchical else 2
         of_subjects = min(n_subjects, MOST_SUBJECTS_DRAWN) if settings.figures == "all" else 0
         return for_each_model * n_models + of_subjects
@@ -67,7 +71,7 @@ class DrawingWorkers:
 
     def __exit__(self, *_: object) -> None:
         if self.processes is not None:
-            self.processes.stop()  # If no figure had to be drawn again, they may still be getting ready.
+            self.processes.stop()  # If the folder held every figure already, they may still be starting.
 
 
 def _get_ready() -> None:
@@ -81,6 +85,7 @@ def _get_ready() -> None:
     style.use_quick_fonts()
     style.as_pdf(figure)
 
-    # Only the garbage collector frees a figure, so from here on it must run often, and skip the libraries.
+    # A figure's parts refer to each other, so only the garbage collector can free it. It must therefore run
+    # more often than in our other processes. `freeze` has it skip all that has been loaded so far.
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 1, 1)

@@ -2,7 +2,7 @@
 
 The report's sections first ask for their figures, and `Gallery.draw` then makes them all together. A figure
 that the results folder already holds is not drawn again. It is found by its key, a hash of all that it
-depends on, which is kept in the provenance record of each of its files.
+depends on. The key is kept in each file's provenance record, which says how that file was made.
 """
 
 import hashlib
@@ -30,6 +30,7 @@ class Picture:
     stem: str
     """The path of the figure's files within the results folder, without their extension."""
     _files: Mapping[str, bytes] = field(repr=False)
+    """The gallery's own `files`, which are empty until it has drawn."""
 
     @property
     def data(self) -> str:
@@ -71,7 +72,7 @@ class Gallery:
 
     def add(self, name: str, plot: Plot, *arguments: Any) -> Picture | None:
         """Ask for a plot as figures/NAME.png and figures/NAME.pdf, or return None if it is not wanted."""
-        is_summary = plot != Plot.BELIEFS
+        is_summary = plot != Plot.BELIEFS  # No other plot is made for each subject.
         is_wanted = self._wanted == "all" or (self._wanted == "summary" and is_summary)
         if not is_wanted:
             return None

@@ -1,8 +1,8 @@
 """Reading the trial files before the models are loaded, so that a mistake in them is refused at once.
 
 Loading a model imports JAX, which takes longer than reading most files. But the reader must know which
-columns the models ask for. For the built-in learners and responses that is written here again, and a test
-holds it to the models themselves. With any other model, the files are read after the models are loaded.
+columns the models ask for. So this file repeats that for the built-in learners and responses, and a test
+checks it against the models themselves. With any other model, the files are read after it is loaded.
 """
 
 from collections.abc import Sequence
@@ -21,8 +21,10 @@ class ReaderNeeds(NamedTuple):
     """What the reader must know of a study's models."""
 
     chooses_arm: bool | Literal["either"] | None
-    """Whether the response chooses an arm, and None if no response was named."""
+    """True if the response picks one arm, False if it is about the outcomes of all, and "either" if it serves
+    both kinds of task. None if no response was named."""
     declared: DeclaredColumns
+    """The further columns that the models read, such as reaction times."""
 
 
 LEARNERS_WITHOUT_COLUMNS = {
@@ -45,6 +47,7 @@ def read_early(files: Sequence[Path], settings: StudySettings) -> TrialTable | N
     needs = known_needs(settings.models or (), settings.responses or ())
     if needs is None:
         return None
+    # Columns such as the onset are only for events files, and are found later.
     reading, _ = split_timing_roles(settings_for_trials(files, settings), needs.declared.names)
     return read_trials(files, reading, needs.chooses_arm, declared=needs.declared)
 
@@ -59,7 +62,8 @@ def known_needs(learners: Sequence[Any], responses: Sequence[Any]) -> ReaderNeed
         return None
     # An add-on, as in 'bet+lapse', reads no column.
     first, *others = [NEEDS_OF_RESPONSE.get(response.partition("+")[0]) for response in responses]
-    return first if all(other == first for other in others) else None
+    all_need_the_same = all(other == first for other in others)
+    return first if all_need_the_same else None  # `first` too is None if that response is not listed.
 
 
 def settings_for_trials(data: Source, settings: StudySettings) -> StudySettings:
