@@ -1,16 +1,20 @@
 """Padding, and the quicker ways to compute a likelihood, against the plain loop over unpadded trials."""
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from helpers import STABLE, assert_allclose, model_of
 from scipy.stats import multivariate_t
 from test_gradients import awkward_trials
 
+import ghbf
 from ghbf.inference import importance, programs
 from ghbf.inference.likelihood import Likelihood
 from ghbf.inference.priors import build_prior
 from ghbf.models import loop, totals
+from ghbf.models.catalogue import find_response
+from ghbf.models.model import Model
 from ghbf.numerics.batches import compiled
 from ghbf.numerics.logarithm import log1p_of_fraction
 from ghbf.numerics.padding import standard_size
@@ -72,6 +76,43 @@ def test_the_likelihood_of_the_earlier_trials_comes_with_that_of_all(response):
     assert breaks_down_later.any()
     assert_allclose(both.whole, whole.value_and_gradient(points, datasets)[0], rtol=1e-9)
     assert_allclose(both.earlier, earlier.value_and_gradient(points, datasets)[0], rtol=1e-9)
+
+
+@pytest.mark.parametrize("response", ["bet", "bet+lapse"], ids=["one pass", "two passes"])
+def test_no_derivative_passes_through_a_blank_trial_or_sequence(response):
+    """On a blank trial this learner divides by 0. The expected gradient is that of the other trials alone."""
+
+    def update(values, belief, trial):
+        return belief + values["learning_rate"] * (trial.outcomes - belief) / trial.seen
+
+    learner = ghbf.Learner(
+        name="fragile",
+        parameters=[
+            ghbf.Parameter("learning_rate", "logit"),
+            ghbf.Parameter("first_belief", "logit"),
+            # With more parameters it is differentiated in reverse, where 0 × NaN would spread.
+            *(ghbf.Parameter(f"unused_{index}") for index in range(programs.MOST_FORWARD_PARAMETERS)),
+        ],
+        start=lambda values, arms: jnp.full(arms, values["first_belief"]),
+        predict=lambda values, belief, offer: (belief, belief),
+        update=update,
+    )
+    model = Model(learner, find_response(response), ONE_ARM)
+    prior = build_prior(model.parameters, {})
+    trials = awkward_trials(ONE_ARM, np.random.default_rng(0))
+    trials = trials._replace(outcomes=np.nan_to_num(trials.outcomes), present=None)
+    second_sequence_blank = trials.only(np.arange(30) < np.array([[10], [0]]))
+    without_blanks = trials.map(lambda array: array[0, :1, :10])
+
+    def unpadded(xi):
+        return loop.log_likelihood(model, prior.layout.values(xi), without_blanks)
+
+    expected, expected_gradient = compiled(jax.value_and_grad(unpadded))(prior.mean)
+    likelihood = Likelihood(model, prior.layout, second_sequence_blank)
+    value, gradient = likelihood.value_and_gradient(prior.mean[None], np.zeros(1, int))
+    assert np.isfinite(expected)
+    assert_allclose(value[0], expected, rtol=1e-12)
+    assert_allclose(gradient[0], expected_gradient, rtol=1e-10)
 
 
 def test_with_no_padding_and_no_later_trials_the_earlier_trials_are_all():

@@ -125,14 +125,22 @@ def start_sequences(
 ) -> tuple[ModelValues, State]:
     """For each sequence of the trials (T, L): its values as a step takes them, and its first state."""
 
-    def start(values: Values, first_row: Any) -> tuple[ModelValues, State]:
+    def start(values: Values, first_trial: Trials) -> tuple[ModelValues, State]:
+        first_row: Any = first_trial.design_matrix
         first_values = prepared_values(model, values, first_row)
         model_values = ModelValues(by_name=values, for_learner=first_values.for_learner)
-        return model_values, first_state(model, first_values.by_name, environment)
+        state = first_state(model, first_values.by_name, environment)
+        return model_values, without_gradient_unless(first_trial.present, state)
 
-    first_rows = None if trials.design_matrix is None else trials.design_matrix[0]
-    n_sequences = trials.choices.shape[1]  # A model with no parameters has no values to tell it from.
-    return jax.vmap(start, axis_size=n_sequences)(values, first_rows)
+    first_trials = trials.map(lambda array: array[0])
+    return jax.vmap(start)(values, first_trials)
+
+
+def next_is_present(trials: Trials) -> jax.Array | None:
+    """(T, L): whether the trial after each one is not blank. It is None if no trial is blank."""
+    if trials.present is None:
+        return None
+    return jnp.roll(trials.present, -1, axis=0)  # Nothing reads the state that the last trial hands on.
 
 
 def step_through_trial(
@@ -140,14 +148,21 @@ def step_through_trial(
     values: ModelValues,
     state: State,
     recorded: Trials,
+    has_next_trial: jax.Array | None,
     simulation: Simulation | None = None,
     environment: Environment | None = None,
     described: bool = False,
 ) -> tuple[State, StepResult]:
-    """Take the step of one trial of one sequence. No derivative passes through a blank trial."""
-    values, state = without_gradient_unless(recorded.present, (values, state))
+    """Take the step of one trial of one sequence. `has_next_trial` is its entry of `next_is_present`.
+
+    No derivative may pass through a blank trial, so the values and the state that reach one are cut off. The
+    state is cut off as the trial before hands it on. Doing that as the blank trial receives it gives the same
+    numbers, but XLA then takes twice as long over the joint filter's gradient.
+    """
+    values = without_gradient_unless(recorded.present, values)
     row: Any = recorded.design_matrix
-    return step(model, values, state, as_shown(recorded), row, environment, simulation, described)
+    state, result = step(model, values, state, as_shown(recorded), row, environment, simulation, described)
+    return without_gradient_unless(has_next_trial, state), result
 
 
 def _take_steps(
@@ -166,10 +181,10 @@ def _take_steps(
 
     # To find a gradient, computing each step again is quicker than storing all that it computed.
     @partial(jax.checkpoint, prevent_cse=False)
-    def one_trial(states: State, inputs: tuple[Trials, Simulation | None]) -> tuple[State, StepResult]:
+    def one_trial(states: State, inputs: tuple[Trials, Any, Simulation | None]) -> tuple[State, StepResult]:
         return step_each_sequence(model_values, states, *inputs)
 
-    _, steps = jax.lax.scan(one_trial, first_states, (trials, simulation))
+    _, steps = jax.lax.scan(one_trial, first_states, (trials, next_is_present(trials), simulation))
 
     # These fields equal what the scan returned. Taking them from outside it spares it storing them.
     trial = steps.trial if environment else as_shown(trials)

@@ -48,25 +48,28 @@ def in_one_pass(model: Model, values: Values, trials: Trials, earlier_lengths: j
     model_values, first_states = loop.start_sequences(model, values, trials)
 
     @jax.vmap
-    def step_and_score(own_values: ModelValues, state: State, recorded: Trials) -> tuple[State, jax.Array]:
-        state, result = loop.step_through_trial(model, own_values, state, recorded)
+    def step_and_score(
+        own_values: ModelValues, state: State, recorded: Trials, has_next_trial: Any
+    ) -> tuple[State, jax.Array]:
+        state, result = loop.step_through_trial(model, own_values, state, recorded, has_next_trial)
         trace = loop.score_trial(model, own_values.by_name, result, recorded)
         return state, _unless_broken(trace)
 
     # To find a gradient, computing each step again is quicker than storing all that it computed.
     @partial(jax.checkpoint, prevent_cse=False)
     def add_trial(
-        so_far: tuple[State, WholeAndEarlier], inputs: tuple[jax.Array, Trials]
+        so_far: tuple[State, WholeAndEarlier], inputs: tuple[jax.Array, Trials, Any]
     ) -> tuple[Any, None]:
         states, totals = so_far
-        trial_index, recorded = inputs
+        trial_index, recorded, has_next_trial = inputs
         is_first_held_out = trial_index == earlier_lengths
         earlier = jnp.where(is_first_held_out, totals.whole, totals.earlier)
-        states, scores = step_and_score(model_values, states, recorded)
+        states, scores = step_and_score(model_values, states, recorded, has_next_trial)
         return (states, WholeAndEarlier(totals.whole + scores, earlier)), None
 
     nothing_yet = WholeAndEarlier(jnp.zeros(n_sequences), jnp.zeros(n_sequences))
-    (_, totals), _ = jax.lax.scan(add_trial, (first_states, nothing_yet), (jnp.arange(length), trials))
+    inputs = (jnp.arange(length), trials, loop.next_is_present(trials))
+    (_, totals), _ = jax.lax.scan(add_trial, (first_states, nothing_yet), inputs)
     has_none_held_out = earlier_lengths == length
     earlier = jnp.where(has_none_held_out, totals.whole, totals.earlier)
     return WholeAndEarlier(_nan_as_breakdown(totals.whole), _nan_as_breakdown(earlier))
