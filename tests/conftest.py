@@ -51,6 +51,7 @@ def few_subjects_drawn():
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setattr("ghbf.study.output.drawing_workers.MOST_SUBJECTS_DRAWN", 2)
         monkeypatch.setattr("ghbf.study.output.drawing_workers.FEWEST_FIGURES_FOR_WORKERS", 1000)
+        monkeypatch.setattr("ghbf.study.output.drawing_workers.FEWEST_FIGURES_IN_A_COMMAND", 1000)
         yield
 
 

@@ -94,11 +94,9 @@ def test_the_figures_are_still_drawn_if_a_worker_is_killed(drawn):
     assert len(figures.files) == 4
 
 
-@pytest.mark.parametrize(
-    ("options", "started"),
-    [({"cores": 4}, [4]), ({"cores": 64}, [16]), ({"cores": 1}, []), ({"cores": 4, "figures": "none"}, [])],
-)
-def test_there_is_a_worker_for_each_core_if_there_is_enough_to_draw(options, started, monkeypatch):
+@pytest.fixture
+def counts(monkeypatch):
+    """The number of workers in each pool that is started. No process really starts."""
     counts = []
 
     def pretend_to_start(count, get_ready):
@@ -108,9 +106,25 @@ def test_there_is_a_worker_for_each_core_if_there_is_enough_to_draw(options, sta
     monkeypatch.setattr(drawing_workers, "Processes", pretend_to_start)
     monkeypatch.setattr(drawing_workers, "MOST_SUBJECTS_DRAWN", 100)
     monkeypatch.setattr(drawing_workers, "FEWEST_FIGURES_FOR_WORKERS", 8)
+    monkeypatch.setattr(drawing_workers, "FEWEST_FIGURES_IN_A_COMMAND", 1)
+    return counts
+
+
+@pytest.mark.parametrize(
+    ("options", "started"),
+    [({"cores": 4}, [4]), ({"cores": 64}, [16]), ({"cores": 1}, []), ({"cores": 4, "figures": "none"}, [])],
+)
+def test_there_is_a_worker_for_each_core_if_there_is_enough_to_draw(options, started, counts):
     workers = DrawingWorkers(StudySettings.for_command("fit", options))
     for n_subjects in (2, 500, 500):
         workers.start(n_subjects)
+    assert counts == started
+
+
+@pytest.mark.parametrize(("figures", "started"), [("all", [1]), ("none", [])])
+def test_a_command_has_one_worker_even_for_a_few_figures(figures, started, counts):
+    settings = StudySettings.for_command("fit", {"models": "rw", "cores": 4, "figures": figures})
+    DrawingWorkers(settings, is_command=True).start(n_subjects=1)
     assert counts == started
 
 

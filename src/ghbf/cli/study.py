@@ -63,7 +63,7 @@ def fit(files: TrialFiles, out: OutFolder, **flags: Any) -> None:
     with Progress.on_stream().stage("Files read", len(trial_files)):
         already_read = read_early(trial_files, settings)
 
-    with DrawingWorkers(settings) as workers:
+    with DrawingWorkers(settings, is_command=True) as workers:
         if already_read is not None:  # They then start on the other cores while this one imports JAX.
             workers.start(already_read.table["subject"].nunique())
 

@@ -18,8 +18,11 @@ from ghbf.study.settings import StudySettings
 
 MOST_SUBJECTS_DRAWN = 100
 FEWEST_FIGURES_FOR_WORKERS = 8
+"""In Python, fewer are drawn by the caller's process, which then has Matplotlib ready for the next fit."""
+FEWEST_FIGURES_IN_A_COMMAND = 1
+"""A command imports Matplotlib afresh in any case, and a worker can do that while the fits run."""
 FIGURES_PER_WORKER = 4
-"""Starting a worker costs as much as drawing several figures, so each must have at least this many."""
+"""Starting a worker costs as much as drawing several figures, so a further one must have this many."""
 MOST_WORKERS = 16
 
 _DEFAULT_LEARNERS = 2
@@ -29,8 +32,9 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 class DrawingWorkers:
     """A context for the processes, which ends them when its block does."""
 
-    def __init__(self, settings: StudySettings) -> None:
+    def __init__(self, settings: StudySettings, is_command: bool = False) -> None:
         self._settings = settings
+        self._fewest_figures = FEWEST_FIGURES_IN_A_COMMAND if is_command else FEWEST_FIGURES_FOR_WORKERS
         self.processes: Processes | None = None
         """None until they are started, and if there are too few figures or cores for them to pay."""
 
@@ -38,9 +42,10 @@ class DrawingWorkers:
         """Start as many processes as the report of so many subjects needs, unless they are running."""
         n_figures = self._expected_figures(n_subjects)
         cores = self._settings.threads
-        if self.processes is not None or n_figures < FEWEST_FIGURES_FOR_WORKERS or cores == 1:
+        if self.processes is not None or n_figures < self._fewest_figures or cores == 1:
             return
-        count = min(cores, n_figures // FIGURES_PER_WORKER, MOST_WORKERS)
+        workers_needed = max(n_figures // FIGURES_PER_WORKER, 1)
+        count = min(cores, workers_needed, MOST_WORKERS)
         processes = self.processes = Processes(count, _get_ready)
 
         def start_one() -> Future[int]:
