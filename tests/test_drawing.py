@@ -14,7 +14,7 @@ from ghbf.jobs.progress import Progress
 from ghbf.jobs.workers import Processes
 from ghbf.results.audit import find_problems
 from ghbf.results.folder import Folder
-from ghbf.study.output import drawing_workers, gallery
+from ghbf.study.output import drawing, drawing_workers, gallery
 from ghbf.study.output.drawing import FigureFiles, Plot, draw
 from ghbf.study.output.drawing_workers import DrawingWorkers
 from ghbf.study.settings import StudySettings
@@ -79,6 +79,20 @@ def test_a_worker_draws_the_bytes_that_this_process_does(drawn, tmp_path, monkey
     assert [of_everyone, of_subject] == [draw(request) for request in reversed(requests)]
     assert b"/Type3" in of_subject.pdf
     assert b"/Type3" not in of_everyone.pdf
+
+
+def test_a_figure_that_held_another_subject_gives_the_bytes_of_a_new_one(drawn, tmp_path):
+    ghbf.fit(TRIALS, out=tmp_path, **QUICK)
+    first, second = (request for request in drawn if request.plot == Plot.BELIEFS)
+
+    drawing._laid_out.cache_clear()
+    of_first = draw(first)
+    in_a_reused_figure = draw(second)
+    assert drawing._laid_out.cache_info().hits == 1
+
+    drawing._laid_out.cache_clear()
+    assert in_a_reused_figure == draw(second)
+    assert in_a_reused_figure.png != of_first.png
 
 
 def test_the_figures_are_still_drawn_if_a_worker_is_killed(drawn):

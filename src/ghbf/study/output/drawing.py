@@ -7,13 +7,20 @@ figures, and tell whether they have changed, without importing Matplotlib.
 import hashlib
 import pkgutil
 from enum import StrEnum
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from ghbf.jobs.keys import cache_key
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ghbf.study.output.plots.trial_panels import Frame
+
 _DPI = 150
+_FRAMES_KEPT = 2
 _DRAWING_PACKAGES = ("matplotlib", "seaborn", "numpy", "pandas")
 _PLOTS = "ghbf.study.output.plots"
 
@@ -58,14 +65,37 @@ def draw(request: FigureRequest) -> FigureFiles:
     """Draw one figure. The caller's Matplotlib settings are left as they were."""
     import matplotlib
 
-    from ghbf.results.style import as_pdf, as_png, fix_layout, use_quick_fonts
+    from ghbf.results.style import as_pdf, as_png, fix_layout
 
     with matplotlib.rc_context():
-        figure = pkgutil.resolve_name(request.plot)(*request.arguments)
-        if request.plot == Plot.BELIEFS:  # A report has up to a hundred of these.
-            use_quick_fonts()
-        fix_layout(figure, _DPI)
+        if request.plot == Plot.BELIEFS:
+            figure = _subjects_figure(*request.arguments)
+        else:
+            figure = pkgutil.resolve_name(request.plot)(*request.arguments)
+            fix_layout(figure, _DPI)
         return FigureFiles(as_png(figure, _DPI), as_pdf(figure))
+
+
+def _subjects_figure(*arguments: Any) -> "Figure":
+    """A report has up to a hundred of these. So they get quick fonts, and share a figure where they can."""
+    from ghbf.results.style import use_quick_fonts, use_theme
+    from ghbf.study.output.plots.beliefs import belief_panels
+
+    content = belief_panels(*arguments)
+    figure = _laid_out(content.frame)
+    content.put_points_in(figure)
+    use_theme()  # A figure that is reused has not set it.
+    use_quick_fonts()
+    return figure
+
+
+@lru_cache(_FRAMES_KEPT)
+def _laid_out(frame: "Frame") -> "Figure":
+    from ghbf.results.style import fix_layout
+
+    figure = frame.draw()
+    fix_layout(figure, _DPI)
+    return figure
 
 
 def _describe(argument: Any) -> Any:

@@ -2,7 +2,7 @@
 
 An arm is a source of outcomes, and a sequence is a run of trials that starts with fresh beliefs.
 
-A report holds up to a hundred of these, and nothing in them is a statistic, so they use Matplotlib directly.
+This file decides what each panel shows, and `trial_panels` draws it.
 """
 
 from collections.abc import Sequence
@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from ghbf.base.status import OK
-from ghbf.results.style import GREY, INK, PALE, SERIES, legend_below, literal, panels
+from ghbf.results.style import GREY, INK, SERIES, literal
 from ghbf.results.tables import model_names
+from ghbf.study.output.plots.trial_panels import Line, LineStyle, Panel, TrialPanels, VerticalAxis
 from ghbf.task.options import Options
 
 _DASHES = ("-", "--", "-.", ":")
@@ -32,6 +32,10 @@ _MOST_STIMULI = 8
 _OUTCOME_MARGIN = 0.07
 _CHOICE_MARGIN = 0.18
 _AXIS_MARGIN = 0.25
+_MEASUREMENT_MARGIN = 0.05
+
+_OUTCOME_MARKS = LineStyle(GREY, "Outcome", marker="|", markersize=4)
+_DOTS = LineStyle(INK, marker=".", markersize=3)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,11 @@ class _Range:
         """Heights just above the range where `is_top` is 1, and just below it where that is 0."""
         gap = margin * (self.high - self.low)
         return (self.low - gap) + is_top * (self.high - self.low + 2 * gap)
+
+    def limits(self, margin: float) -> tuple[float, float]:
+        """The bottom and top of an axis that leaves this margin on both sides."""
+        bottom, top = self.beyond(np.array([0, 1]), margin)
+        return bottom, top
 
 
 _PROBABILITIES = _Range(0, 1)
@@ -69,6 +78,14 @@ def plot_beliefs(beliefs: pd.DataFrame, options: Options, measurements: Sequence
     Where the choice is a bet on several arms, it gets a panel of its own. So does each of `measurements`,
     the columns other than the choice that a response observes, such as a reaction time.
     """
+    content = belief_panels(beliefs, options, measurements)
+    figure = content.frame.draw()
+    content.put_points_in(figure)
+    return figure
+
+
+def belief_panels(beliefs: pd.DataFrame, options: Options, measurements: Sequence[str] = ()) -> TrialPanels:
+    """What `plot_beliefs` draws."""
     subject = _in_sequence_order(beliefs)
     has_choices = "choice" in subject.trials
     choice_is_about_one_arm = options.choice_points_to_an_arm
@@ -78,30 +95,18 @@ def plot_beliefs(beliefs: pd.DataFrame, options: Options, measurements: Sequence
     drawn_stimuli = sorted(stimuli[:_MOST_STIMULI])
     with_choices = has_choices and choice_is_about_one_arm
 
-    n_panels = (len(drawn_stimuli) or options.arms) + int(has_bet_panel) + len(measurements)
-    figure, grid = panels("", height=0.9 + 1.25 * n_panels, rows=n_panels, width=10, sharex=True)
-    axes = iter(grid.flat)
-    for name in drawn_stimuli:
-        _draw_stimulus(next(axes), subject, options, name, with_choices)
-    if not drawn_stimuli:
-        for arm in range(1, options.arms + 1):
-            _draw_arm(next(axes), subject, options, arm, with_choices)
+    if drawn_stimuli:
+        panels = [_stimulus_panel(subject, options, name, with_choices) for name in drawn_stimuli]
+    else:
+        panels = [_arm_panel(subject, options, arm, with_choices) for arm in range(1, options.arms + 1)]
     if has_bet_panel:
-        _draw_bet(next(axes), subject)
-    for column in measurements:
-        _draw_measurement(next(axes), subject, column)
+        panels.append(_bet_panel(subject))
+    panels += [_measurement_panel(subject, column) for column in measurements]
 
-    for axis in grid.flat:
-        across_the_panel = axis.get_xaxis_transform()
-        axis.vlines(subject.restarts + 0.5, 0, 1, transform=across_the_panel, color=PALE, zorder=0)
-    bottom_axis = grid[-1, 0]
-    bottom_axis.set_xlim(0, len(subject.trials) + 1)
     label = "Trials, one sequence after another" if len(subject.restarts) else "Trial"
     if len(stimuli) > len(drawn_stimuli):
         label += f" (for the {len(drawn_stimuli)} of {len(stimuli)} stimuli that were shown most often)"
-    bottom_axis.set_xlabel(label)
-    legend_below(figure, *grid.flat, columns=5)
-    return figure
+    return TrialPanels(panels, label, n_trials=len(subject.trials), restarts=tuple(subject.restarts))
 
 
 def _in_sequence_order(beliefs: pd.DataFrame) -> _Subject:
@@ -120,7 +125,7 @@ def _in_sequence_order(beliefs: pd.DataFrame) -> _Subject:
     )
 
 
-def _draw_arm(axis: Axes, subject: _Subject, options: Options, arm: int, with_choices: bool) -> None:
+def _arm_panel(subject: _Subject, options: Options, arm: int, with_choices: bool) -> Panel:
     outcome_kind = options.outcome_kind
     stored_outcomes = _as_floats(subject.trials[options.outcome_columns])
     outcomes = outcome_kind.from_columns(stored_outcomes, options.arms)  # (trials, arms)
@@ -129,14 +134,14 @@ def _draw_arm(axis: Axes, subject: _Subject, options: Options, arm: int, with_ch
         value_range = _PROBABILITIES
         outcome_heights = value_range.beyond(outcome_heights, _OUTCOME_MARGIN)
     else:
-        value_range = _range_of_payoffs(outcomes)
+        value_range = _range_of(outcomes)  # All arms share it, so that their panels can be compared.
 
-    _draw_model_lines(axis, subject, f"prediction_{arm}")
-    axis.plot(subject.positions, outcome_heights, "|", color=GREY, markersize=4, label="Outcome")
+    lines = _model_lines(subject, f"prediction_{arm}")
+    lines.append(Line(subject.positions, outcome_heights, _OUTCOME_MARKS))
     if with_choices:
         legend = "Choice (top: this arm)" if options.chooses_arm else "Choice (top: 1)"
-        _draw_choices(axis, subject, arm, value_range, legend)
-    _set_vertical_axis(axis, _ARM_LABELS[options.outcome].format(arm), value_range)
+        lines.append(_choice_dots(subject, arm, value_range, legend))
+    return Panel(_vertical_axis(_ARM_LABELS[options.outcome].format(arm), value_range), lines)
 
 
 def _stimuli_by_frequency(subject: _Subject, options: Options) -> list[str]:
@@ -145,8 +150,8 @@ def _stimuli_by_frequency(subject: _Subject, options: Options) -> list[str]:
     return list(names.value_counts().index)
 
 
-def _draw_stimulus(axis: Axes, subject: _Subject, options: Options, name: str, with_choices: bool) -> None:
-    """Draw a stimulus as an arm is drawn, from the trials that show it and the position that it has there."""
+def _stimulus_panel(subject: _Subject, options: Options, name: str, with_choices: bool) -> Panel:
+    """A panel like an arm's, from the trials that show this stimulus and the position that it has there."""
     trials, positions = np.nonzero((subject.trials[options.stimulus_columns] == name).to_numpy())
 
     def at_its_position(rows: pd.DataFrame, columns: list[str]) -> NDArray:
@@ -169,68 +174,70 @@ def _draw_stimulus(axis: Axes, subject: _Subject, options: Options, name: str, w
         value_range = _PROBABILITIES
         outcome_heights = value_range.beyond(outcome_heights, _OUTCOME_MARGIN)
     else:
-        value_range = _range_of_payoffs(_as_floats(subject.trials[options.outcome_columns]))
+        value_range = _range_of(_as_floats(subject.trials[options.outcome_columns]))
 
-    _draw_model_lines(axis, shown, "prediction")
-    axis.plot(shown.positions, outcome_heights, "|", color=GREY, markersize=4, label="Outcome")
+    lines = _model_lines(shown, "prediction")
+    lines.append(Line(shown.positions, outcome_heights, _OUTCOME_MARKS))
     if with_choices and options.chooses_arm:
-        _draw_choices(axis, shown, positions + 1, value_range, "Choice (top: this stimulus)")
+        lines.append(_choice_dots(shown, positions + 1, value_range, "Choice (top: this stimulus)"))
     elif with_choices:
-        _draw_choices(axis, shown, 1, value_range, "Choice (top: 1)")
+        lines.append(_choice_dots(shown, 1, value_range, "Choice (top: 1)"))
     # A long name is usually a path, whose end tells it apart.
     short_name = name if len(name) <= _LONGEST_WORD else f"…{name[1 - _LONGEST_WORD :]}"
     quantity = _ARM_LABELS[options.outcome].splitlines()[1]
-    _set_vertical_axis(axis, f"{literal(short_name)}\n{quantity}", value_range)
+    return Panel(_vertical_axis(f"{literal(short_name)}\n{quantity}", value_range), lines)
 
 
-def _draw_bet(axis: Axes, subject: _Subject) -> None:
-    _draw_model_lines(axis, subject, "choice_probability_1")
-    _draw_choices(axis, subject, 1, _PROBABILITIES, "Choice (top: 1)")
-    _set_vertical_axis(axis, "P(choice = 1)", _PROBABILITIES)
+def _bet_panel(subject: _Subject) -> Panel:
+    lines = _model_lines(subject, "choice_probability_1")
+    lines.append(_choice_dots(subject, 1, _PROBABILITIES, "Choice (top: 1)"))
+    return Panel(_vertical_axis("P(choice = 1)", _PROBABILITIES), lines)
 
 
-def _draw_measurement(axis: Axes, subject: _Subject, column: str) -> None:
+def _measurement_panel(subject: _Subject, column: str) -> Panel:
     values = subject.trials[column]
+    ticks = tick_labels = None
     if not pd.api.types.is_numeric_dtype(values):  # Each word gets a height of its own.
         words = sorted(values.dropna().unique())
-        axis.set_yticks(range(len(words)), [literal(word[:_LONGEST_WORD]) for word in words])
+        ticks = tuple(range(len(words)))
+        tick_labels = tuple(literal(word[:_LONGEST_WORD]) for word in words)
         values = values.map({word: height for height, word in enumerate(words)})
-    axis.plot(subject.positions, _as_floats(values), ".", color=INK, markersize=3)
-    axis.set_ylabel(f"Observed\n{literal(column)}")
+    heights = _as_floats(values)
+    limits = _range_of(heights).limits(_MEASUREMENT_MARGIN)
+    vertical_axis = VerticalAxis(f"Observed\n{literal(column)}", limits, ticks, tick_labels)
+    return Panel(vertical_axis, [Line(subject.positions, heights, _DOTS)])
 
 
-def _draw_model_lines(axis: Axes, subject: _Subject, column: str) -> None:
+def _model_lines(subject: _Subject, column: str) -> list[Line]:
     # A NaN breaks a line, so that none runs from the end of one sequence to the start of the next.
     positions = np.insert(subject.positions, subject.restarts, np.nan)
+    lines = []
     for index, (name, rows) in enumerate(subject.by_model.items()):
         status = rows["status"].iloc[0]
-        axis.plot(
-            positions,
-            np.insert(_as_floats(rows[column]), subject.restarts, np.nan),
+        style = LineStyle(
             color=SERIES[index % len(SERIES)],
-            linestyle=_DASHES[index % len(_DASHES)],
             label=literal(name if status == OK else f"{name} ({status})"),
+            linestyle=_DASHES[index % len(_DASHES)],
         )
+        heights = np.insert(_as_floats(rows[column]), subject.restarts, np.nan)
+        lines.append(Line(positions, heights, style))
+    return lines
 
 
-def _draw_choices(
-    axis: Axes, subject: _Subject, code: int | NDArray, value_range: _Range, label: str
-) -> None:
+def _choice_dots(subject: _Subject, code: int | NDArray, value_range: _Range, label: str) -> Line:
     """A dot along the top on each trial whose choice was `code`, and along the bottom for any other."""
     heights = value_range.beyond(_indicator(subject.trials["choice"], code), _CHOICE_MARGIN)
-    axis.plot(subject.positions, heights, ".", color=INK, markersize=3, label=label)
+    return Line(subject.positions, heights, _DOTS._replace(label=label))
 
 
-def _set_vertical_axis(axis: Axes, label: str, value_range: _Range) -> None:
-    bottom, top = value_range.beyond(np.array([0, 1]), _AXIS_MARGIN)
-    axis.set(ylabel=label, ylim=(bottom, top))
-    if value_range is _PROBABILITIES:
-        axis.set_yticks([0, 0.5, 1])
+def _vertical_axis(label: str, value_range: _Range) -> VerticalAxis:
+    ticks = (0, 0.5, 1) if value_range is _PROBABILITIES else None
+    return VerticalAxis(label, value_range.limits(_AXIS_MARGIN), ticks)
 
 
-def _range_of_payoffs(payoffs: NDArray) -> _Range:
-    """One range for all arms, so that their panels can be compared. It is never empty."""
-    seen = payoffs[~np.isnan(payoffs)]
+def _range_of(values: NDArray) -> _Range:
+    """The range of the values that are not missing. It is never empty."""
+    seen = values[~np.isnan(values)]
     if seen.size == 0:
         return _Range(0, 1)
     low = seen.min()
