@@ -8,13 +8,16 @@ fits run.
 import gc
 import importlib
 import os
+import sys
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ghbf.jobs.workers import Processes
 from ghbf.study.output.drawing import Plot
-from ghbf.study.settings import StudySettings
+
+if TYPE_CHECKING:  # The workers import this file, and need no settings.
+    from ghbf.study.settings import StudySettings
 
 MOST_SUBJECTS_DRAWN = 100
 FEWEST_FIGURES_FOR_WORKERS = 8
@@ -32,7 +35,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 class DrawingWorkers:
     """A context for the processes, which ends them when its block does."""
 
-    def __init__(self, settings: StudySettings, is_command: bool = False) -> None:
+    def __init__(self, settings: "StudySettings", is_command: bool = False) -> None:
         self._settings = settings
         self._fewest_figures = FEWEST_FIGURES_IN_A_COMMAND if is_command else FEWEST_FIGURES_FOR_WORKERS
         self.processes: Processes | None = None
@@ -81,6 +84,7 @@ class DrawingWorkers:
 
 def _get_ready() -> None:
     """Import the plots, and draw an empty figure, which loads the fonts and the writers of PNG and PDF."""
+    _import_seaborn_without_scipy()
     from ghbf.results import style
 
     for plot in Plot:
@@ -94,3 +98,18 @@ def _get_ready() -> None:
     # more often than in our other processes. `freeze` has it skip all that has been loaded so far.
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 1, 1)
+
+
+def _import_seaborn_without_scipy() -> None:
+    """seaborn imports SciPy if it can, which takes a second. It uses it only for densities and clusters.
+
+    Our plots have neither, and seaborn supports running without SciPy. Python refuses to import a module
+    whose entry in `sys.modules` is None, so SciPy is hidden in that way for the moment.
+    """
+    if "scipy" in sys.modules:
+        return
+    sys.modules["scipy"] = None  # type: ignore[assignment]
+    try:
+        importlib.import_module("seaborn")
+    finally:
+        del sys.modules["scipy"]
