@@ -137,10 +137,13 @@ def start_sequences(
 
 
 def next_is_present(trials: Trials) -> jax.Array | None:
-    """(T, L): whether the trial after each one is not blank. It is None if no trial is blank."""
+    """(T, L): whether the trial after each one is not blank. It is None if no trial is blank.
+
+    The last trial gets the first one's flag. That is harmless, since nothing reads the state after it.
+    """
     if trials.present is None:
         return None
-    return jnp.roll(trials.present, -1, axis=0)  # Nothing reads the state that the last trial hands on.
+    return jnp.roll(trials.present, -1, axis=0)
 
 
 def step_through_trial(
@@ -155,9 +158,9 @@ def step_through_trial(
 ) -> tuple[State, StepResult]:
     """Take the step of one trial of one sequence. `has_next_trial` is its entry of `next_is_present`.
 
-    No derivative may pass through a blank trial, so the values and the state that reach one are cut off. The
-    state is cut off as the trial before hands it on. Doing that as the blank trial receives it gives the same
-    numbers, but XLA then takes twice as long over the joint filter's gradient.
+    A blank trial may compute NaN, so the gradient is stopped at both of its inputs. For the values, that is
+    done in the blank trial's own step. For the state, it is done at the end of the step before. Stopping both
+    in the same step gives the same numbers, but the joint filter's gradient then takes twice as long.
     """
     values = without_gradient_unless(recorded.present, values)
     row: Any = recorded.design_matrix

@@ -77,14 +77,18 @@ def draw(request: FigureRequest) -> FigureFiles:
 
 
 def _subjects_figure(*arguments: Any) -> "Figure":
-    """A report has up to a hundred of these. So they get quick fonts, and share a figure where they can."""
+    """What `plot_beliefs` would draw, in a figure that the next call may overwrite.
+
+    A report has up to a hundred of these. So subjects with equal frames share one figure, and their PDFs get
+    the Type 3 fonts that are quicker to embed.
+    """
     from ghbf.results.style import use_quick_fonts, use_theme
     from ghbf.study.output.plots.beliefs import belief_panels
 
     content = belief_panels(*arguments)
     figure = _laid_out(content.frame)
     content.put_points_in(figure)
-    use_theme()  # A figure that is reused has not set it.
+    use_theme()  # Saving reads the theme too, and only making a new figure would set it.
     use_quick_fonts()
     return figure
 

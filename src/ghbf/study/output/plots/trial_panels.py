@@ -52,7 +52,7 @@ class Frame(NamedTuple):
     horizontal_label: str
     n_trials: int
     restarts: tuple[int, ...]
-    """The number of trials before each pale rule that divides the panels."""
+    """The index of each trial at which the learner starts afresh. A pale line is drawn before it."""
 
     def draw(self) -> Figure:
         """A new figure, whose lines have no points yet."""
