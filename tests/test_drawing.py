@@ -2,6 +2,7 @@
 
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -93,6 +94,14 @@ def test_a_figure_that_held_another_subject_gives_the_bytes_of_a_new_one(drawn, 
     drawing._laid_out.cache_clear()
     assert in_a_reused_figure == draw(second)
     assert in_a_reused_figure.png != of_first.png
+
+
+def test_threads_that_draw_at_once_each_get_their_own_subject(drawn, tmp_path):
+    ghbf.fit(TRIALS, out=tmp_path, **QUICK)
+    requests = [request for request in drawn if request.plot == Plot.BELIEFS]
+    one_at_a_time = [draw(request) for request in requests]
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(draw, requests)) == one_at_a_time
 
 
 def test_the_figures_are_still_drawn_if_a_worker_is_killed(drawn):

@@ -6,6 +6,7 @@ figures, and tell whether they have changed, without importing Matplotlib.
 
 import hashlib
 import pkgutil
+import threading
 from enum import StrEnum
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -23,6 +24,8 @@ _DPI = 150
 _FRAMES_KEPT = 2
 _DRAWING_PACKAGES = ("matplotlib", "seaborn", "numpy", "pandas")
 _PLOTS = "ghbf.study.output.plots"
+_ONE_AT_A_TIME = threading.Lock()
+"""All threads share Matplotlib's settings, and the figures that are kept for reuse."""
 
 
 class Plot(StrEnum):
@@ -67,7 +70,7 @@ def draw(request: FigureRequest) -> FigureFiles:
 
     from ghbf.results.style import as_pdf, as_png, fix_layout
 
-    with matplotlib.rc_context():
+    with _ONE_AT_A_TIME, matplotlib.rc_context():
         if request.plot == Plot.BELIEFS:
             figure = _subjects_figure(*request.arguments)
         else:
