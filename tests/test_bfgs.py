@@ -1,10 +1,11 @@
 """The batched BFGS, on functions whose minima are known."""
 
 import numpy as np
+import pytest
 from helpers import assert_allclose
 from scipy.optimize import rosen, rosen_der
 
-from ghbf.inference.bfgs import _updated_inverse_hessians, minimise
+from ghbf.inference.bfgs import MOST_EVALUATIONS, _updated_inverse_hessians, minimise
 
 STARTS = np.random.default_rng(0).normal(size=(40, 3))
 
@@ -24,6 +25,32 @@ def test_a_search_does_not_depend_on_the_others():
     assert len(set(together.evaluations)) > 1
     assert (together.point[7] == alone.point[0]).all()
     assert together.evaluations[7] == alone.evaluations[0]
+
+
+def walled_rosenbrock(points, searches):
+    """Undefined beyond a wall that cuts off the minimum of every second search."""
+    values, gradients = rosenbrock(points, searches)
+    is_undefined = (points[:, 0] > 0.7) & (searches % 2 == 0)
+    return np.where(is_undefined, np.inf, values), np.where(is_undefined[:, None], 0.0, gradients)
+
+
+@pytest.mark.parametrize("batch_size", [3, 32, 200])
+def test_trying_several_steps_at_once_saves_calls_and_changes_no_result(batch_size):
+    sizes = []
+
+    def counted(points, searches):
+        sizes.append(len(points))
+        return walled_rosenbrock(points, searches)
+
+    one_at_a_time = minimise(counted, STARTS)
+    assert np.isinf(one_at_a_time.value).any()
+    assert 0 < one_at_a_time.blocked.sum() < len(STARTS)
+    assert len(sizes) == one_at_a_time.evaluations.max() == MOST_EVALUATIONS
+
+    sizes.clear()
+    np.testing.assert_equal(minimise(counted, STARTS, batch_size), one_at_a_time)
+    assert max(sizes) <= max(batch_size, len(STARTS))
+    assert batch_size < 32 or len(sizes) < MOST_EVALUATIONS
 
 
 def test_the_update_is_that_of_the_textbook_and_skips_a_step_that_curves_downward():

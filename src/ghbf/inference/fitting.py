@@ -33,6 +33,9 @@ LARGEST_REMAINING_GAIN = 1e-6
 class Differentiable(Protocol):
     """All that a fit under a Gaussian prior needs of a `Likelihood`."""
 
+    @property
+    def batch_size(self) -> int: ...
+
     def __len__(self) -> int: ...
 
     def value_and_gradient(self, points: NDArray, datasets: NDArray) -> tuple[NDArray, NDArray]: ...
@@ -129,7 +132,7 @@ def _best_search(likelihood: Differentiable, prior: Prior, starts: NDArray) -> M
         return (z**2).sum(axis=1) / 2 - log_likelihood, z - gradient @ cholesky
 
     z_starts = prior.standardised(starts)
-    minima = minimise(loss, z_starts.reshape(n_datasets * n_starts, size))
+    minima = minimise(loss, z_starts.reshape(n_datasets * n_starts, size), likelihood.batch_size)
 
     best_start = minima.value.reshape(n_datasets, n_starts).argmin(axis=1)
     best = n_starts * np.arange(n_datasets) + best_start

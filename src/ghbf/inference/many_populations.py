@@ -117,6 +117,7 @@ class _Standardised:
         self._datasets = datasets
         self._means = means
         self._choleskys = choleskys
+        self.batch_size = likelihood.batch_size
 
     def __len__(self) -> int:
         return len(self._datasets)
