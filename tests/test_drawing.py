@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import matplotlib
 import numpy as np
 import pytest
 from helpers import command
@@ -13,6 +14,7 @@ import ghbf
 from benchmarks.people import simulate_people
 from ghbf.jobs.progress import Progress
 from ghbf.jobs.workers import Processes
+from ghbf.results import style
 from ghbf.results.audit import find_problems
 from ghbf.results.folder import Folder
 from ghbf.study.output import drawing, drawing_workers, gallery
@@ -80,6 +82,12 @@ def test_a_worker_draws_the_bytes_that_this_process_does(drawn, tmp_path, monkey
     assert [of_everyone, of_subject] == [draw(request) for request in reversed(requests)]
     assert b"/Type3" in of_subject.pdf
     assert b"/Type3" not in of_everyone.pdf
+
+
+def test_a_minus_sign_costs_no_second_copy_of_the_font():
+    with matplotlib.rc_context():
+        figure, _ = style.panels("−1 α", height=1, width=1)
+        assert style.as_pdf(figure).count(b"/FontFile2") == 1
 
 
 def test_a_figure_that_held_another_subject_gives_the_bytes_of_a_new_one(drawn, tmp_path):

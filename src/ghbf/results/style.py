@@ -226,7 +226,10 @@ def as_pdf(figure: Figure) -> bytes:
     """
     figure.set_layout_engine(None)
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="pdf", dpi=_PDF_RASTER_DPI, metadata={"CreationDate": None})
+    # Matplotlib 3.11 reads PostScript's setting when it divides a PDF's characters among fonts. If that is
+    # Type 3, a minus sign or a Greek letter costs a second copy of the font, which is slow to embed.
+    with matplotlib.rc_context({"ps.fonttype": matplotlib.rcParams["pdf.fonttype"]}):
+        figure.savefig(buffer, format="pdf", dpi=_PDF_RASTER_DPI, metadata={"CreationDate": None})
     return buffer.getvalue()
 
 
