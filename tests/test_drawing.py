@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import command
 
@@ -20,7 +21,9 @@ from ghbf.results.folder import Folder
 from ghbf.study.output import drawing, drawing_workers, gallery
 from ghbf.study.output.drawing import FigureFiles, Plot, draw
 from ghbf.study.output.drawing_workers import DrawingWorkers
+from ghbf.study.output.plots.beliefs import plot_beliefs
 from ghbf.study.settings import StudySettings
+from ghbf.task.options import Options
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -88,6 +91,13 @@ def test_a_minus_sign_costs_no_second_copy_of_the_font():
     with matplotlib.rc_context():
         figure, _ = style.panels("−1 α", height=1, width=1)
         assert style.as_pdf(figure).count(b"/FontFile2") == 1
+
+
+def test_a_measurement_that_never_varies_is_in_the_middle_of_its_panel():
+    columns = {"model": "rw", "response": "bet", "status": "ok", "outcome_1": 1, "prediction_1": 0.5}
+    with matplotlib.rc_context():
+        figure = plot_beliefs(pd.DataFrame(columns | {"rating": [3.0, 3.0]}), Options(1), ["rating"])
+    assert np.mean(figure.axes[-1].get_ylim()) == pytest.approx(3)
 
 
 def test_a_figure_that_held_another_subject_gives_the_bytes_of_a_new_one(drawn, tmp_path):

@@ -236,13 +236,13 @@ def _vertical_axis(label: str, value_range: _Range) -> VerticalAxis:
 
 
 def _range_of(values: NDArray) -> _Range:
-    """The range of the values that are not missing. It is never empty."""
+    """The range of the values that are not missing. If they are all equal, it is 1 wide around them."""
     seen = values[~np.isnan(values)]
     if seen.size == 0:
         return _Range(0, 1)
     low = seen.min()
     high = seen.max()
-    return _Range(low, high if high > low else low + 1)
+    return _Range(low, high) if high > low else _Range(low - 0.5, high + 0.5)
 
 
 def _as_floats(cells: pd.Series | pd.DataFrame) -> NDArray:
