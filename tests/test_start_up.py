@@ -65,4 +65,4 @@ except SystemExit as refusal:
 def test_fitting_imports_nothing_that_draws_and_drawing_imports_no_jax():
     assert imported_by("import ghbf.study.api", "jax", "matplotlib", "scipy.stats", "numpyro") == ["jax"]
     get_ready = "from ghbf.study.output.drawing_workers import _get_ready; _get_ready()"
-    assert imported_by(get_ready, "jax", "matplotlib", "scipy") == ["matplotlib"]
+    assert imported_by(get_ready, "jax", "matplotlib", "scipy", "IPython") == ["matplotlib"]

@@ -30,6 +30,8 @@ MOST_WORKERS = 16
 
 _DEFAULT_LEARNERS = 2
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
+_SEABORNS_EXTRAS = ("scipy", "ipywidgets")
+"""seaborn uses them for densities, clusters and interactive palettes. They take over a second to import."""
 
 
 class DrawingWorkers:
@@ -84,7 +86,7 @@ class DrawingWorkers:
 
 def _get_ready() -> None:
     """Import the plots, and draw an empty figure, which loads the fonts and the writers of PNG and PDF."""
-    _import_seaborn_without_scipy()
+    _import_seaborn_alone()
     from ghbf.results import style
 
     for plot in Plot:
@@ -100,16 +102,17 @@ def _get_ready() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 1, 1)
 
 
-def _import_seaborn_without_scipy() -> None:
-    """seaborn imports SciPy if it can, which takes a second. It uses it only for densities and clusters.
+def _import_seaborn_alone() -> None:
+    """Import seaborn without the packages that it can do without, and that our plots do not need.
 
-    Our plots have neither, and seaborn supports running without SciPy. Python refuses to import a module
-    whose entry in `sys.modules` is None, so SciPy is hidden in that way for the moment.
+    Python refuses to import a module whose entry in `sys.modules` is None, so they are hidden in that way for
+    the moment.
     """
-    if "scipy" in sys.modules:
-        return
-    sys.modules["scipy"] = None  # type: ignore[assignment]
+    hidden = [package for package in _SEABORNS_EXTRAS if package not in sys.modules]
+    for package in hidden:
+        sys.modules[package] = None  # type: ignore[assignment]
     try:
         importlib.import_module("seaborn")
     finally:
-        del sys.modules["scipy"]
+        for package in hidden:
+            del sys.modules[package]
