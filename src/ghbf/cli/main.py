@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
+from functools import partial
 from importlib.metadata import version
 from itertools import pairwise
 from typing import Annotated
@@ -12,6 +13,7 @@ from typing import Annotated
 import typer
 from platformdirs import user_cache_path
 
+from ghbf.base.call_stack import call_with_room
 from ghbf.base.locations import HOW_TO_GET_ARCHIVE
 from ghbf.base.memory import collect_rarely
 from ghbf.base.spelling import command_line
@@ -51,7 +53,7 @@ def main() -> None:
     try:
         _refuse_archive_without_path(sys.argv)
         with command_line():
-            app(prog_name="ghbf")
+            call_with_room(partial(app, prog_name="ghbf"))
     except InputError as error:
         sys.exit(f"Error: {error}")
 

@@ -18,6 +18,7 @@ from typing import Any, Self, TypeVar
 
 from loky.backend import get_context
 
+from ghbf.base.call_stack import call_with_room
 from ghbf.base.memory import collect_rarely
 from ghbf.base.stopping import stoppable_by
 
@@ -88,7 +89,7 @@ class Threads(Workers):
 
         def job() -> Result:
             with jax.default_device(self._device), stoppable_by(self._stop_request):
-                return function(*arguments)
+                return call_with_room(function, *arguments)
 
         # In a copy of this context, the job also stops if the job that submitted it is asked to.
         return self._executor.submit(copy_context().run, job)
@@ -121,7 +122,7 @@ class Processes(Workers):
         self._executor = ProcessPoolExecutor(count, context, _prepare_process, (workers_end, get_ready))
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
-        return self._executor.submit(function, *arguments)
+        return self._executor.submit(call_with_room, function, *arguments)
 
     def close(self) -> None:
         self._executor.shutdown()
@@ -138,7 +139,7 @@ def _prepare_process(pipe: Connection, get_ready: Callable[[], object] | None) -
     signal.signal(signal.SIGINT, lambda *_: os._exit(1))
     collect_rarely()
     if get_ready is not None:
-        get_ready()
+        call_with_room(get_ready)
 
 
 def _exit_when_closed(pipe: Connection) -> None:
