@@ -3,11 +3,16 @@
 import os
 import sys
 import threading
+from itertools import accumulate
 
 import pytest
 
 import ghbf
+from benchmarks.people import write_people
 from ghbf.base.work_done import listening_to_work, part_of_the_work, report_done
+from ghbf.data.files import delimited
+from ghbf.data.options import ReadingOptions
+from ghbf.data.trials import read_trials
 from ghbf.jobs import displays, progress
 from ghbf.jobs.progress import Progress, Stage
 
@@ -95,3 +100,15 @@ def test_a_notebook_gets_one_line_that_is_updated_and_then_emptied(without_delay
     assert [kind for kind, _ in outputs] == ["new", "update", "update"]
     assert outputs[1][1]["text/html"].startswith('<progress value="0.500"></progress> &lt;mine&gt;: 2 of 4, ')
     assert outputs[2][1] == {"text/plain": ""}
+
+
+def test_reading_one_long_file_reports_its_work_as_it_goes(tmp_path, monkeypatch):
+    """Parsing counts as 55% of the work. Its four batches end at the lines 51, 101, 151 and 201."""
+    monkeypatch.setattr(delimited, "_ROWS_AT_ONCE", 50)
+    write_people(tmp_path / "trials.csv", 2, 100)
+    amounts = []
+    with listening_to_work(amounts.append, size=100):
+        read_trials(tmp_path / "trials.csv", ReadingOptions())
+    assert list(accumulate(amounts)) == pytest.approx(
+        [55 * line / 201 for line in (51, 101, 151, 201)] + [80, 100]
+    )

@@ -60,7 +60,7 @@ def fit(files: TrialFiles, out: OutFolder, **flags: Any) -> None:
     from ghbf.study.output.drawing_workers import DrawingWorkers
     from ghbf.study.prepare.early_reading import read_early
 
-    with Progress.on_stream().stage("Files read", len(trial_files)):
+    with Progress.on_stream().reading():
         already_read = read_early(trial_files, settings)
 
     with DrawingWorkers(settings, is_command=True) as workers:
@@ -70,7 +70,8 @@ def fit(files: TrialFiles, out: OutFolder, **flags: Any) -> None:
         from ghbf.study.fitting.analysis import run_study
         from ghbf.study.prepare.request import prepare_fit
 
-        study = prepare_fit(trial_files, settings, already_read)
+        with Progress.on_stream().reading():
+            study = prepare_fit(trial_files, settings, already_read)
         del already_read  # It may be large.
         workers.start(len(study.observed.subjects))
 

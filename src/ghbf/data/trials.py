@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from ghbf.base import limits
 from ghbf.base.spelling import option
+from ghbf.base.work_done import part_of_the_work, report_done
 from ghbf.data import notes
 from ghbf.data.arms import Arms, count_outcomes_of_no_arm, find_arms, with_a_column_per_arm
 from ghbf.data.cells import refuse_spreadsheet_errors
@@ -114,7 +115,8 @@ def read_trials(
     check_role_names(reading, declared)
     helper_columns = [*reading.sequence_columns, *reading.merge_rows, *columns_derived_from(reading)]
     likely_header = header_names(reading, declared) | {plain_name(name) for name in helper_columns}
-    given = read_sheets(source, reading, likely_header)
+    with part_of_the_work(0.55):
+        given = read_sheets(source, reading, likely_header)
     selection = select_rows(given.sheets, reading)
     merged = merge_rows(selection.sheets, reading)
     merged.require_agreement(helper_columns)
@@ -141,6 +143,7 @@ def read_trials(
     file_of_row = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     declared_values = read_declared(sheets, reading, declared, has_choice_or_outcome(unordered).to_numpy())
     check_observations_have_stimuli(sheets, unordered, declared_values.table.filter(declared.observed))
+    report_done(0.8)
 
     # Put the rows in order.
     order = find_order([mapped.sheet for mapped in sheets], unordered, file_of_row, reading)

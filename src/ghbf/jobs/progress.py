@@ -118,6 +118,10 @@ class Progress:
         with self.track(Stage(name, total)) as tracker, tracker.working_on(name, total):
             yield
 
+    def reading(self) -> AbstractContextManager[None]:
+        """Track the reading and checking of trials, whose number is not known until they are read."""
+        return self.stage("Percent of the trials read", 100)
+
 
 def _is_in_a_notebook() -> bool:
     if "ipykernel" not in sys.modules:

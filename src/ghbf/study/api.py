@@ -80,8 +80,9 @@ def fit(
         1  sim002    rw      bet     ok
     """
     settings = StudySettings.for_command("fit", options)
-    study = prepare_fit(data, settings)
     shown = Progress.for_caller(progress)
+    with shown.reading():
+        study = prepare_fit(data, settings)
     if out is None:
         result = run_study(study, shown)
     else:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ghbf.base.work_done import report_done
 from ghbf.data.files.common import HEADER_WITHIN, HeaderScore, check_row_count, header_score
 from ghbf.data.sheets import Sheet
 from ghbf.errors import InputError
@@ -90,6 +91,7 @@ def _read_cells(path: Path, lines: Sequence[str], header_line: _HeaderLine) -> p
     tables = []
     while batch:
         tables.append(_as_table(path, batch, header, has_row_names))
+        report_done(batch[-1].line / len(lines))
         batch = list(islice(rows, _ROWS_AT_ONCE))
     return pd.concat(tables)
 

@@ -17,6 +17,7 @@ import pandas as pd
 from ghbf.base import limits
 from ghbf.base.settings import read_small
 from ghbf.base.spelling import option
+from ghbf.base.work_done import part_of_the_work
 from ghbf.data.cells import unguarded
 from ghbf.data.files.delimited import read_delimited
 from ghbf.data.files.other_formats import refuse_other_format
@@ -57,7 +58,8 @@ def read_sheets(source: Source, reading: ReadingOptions, header_names: Collectio
     warnings: list[str] = []
     row_count = 0
     for path in paths:
-        sheet = read_sheet(path, reading, header_names)
+        with part_of_the_work(1 / len(paths)):
+            sheet = read_sheet(path, reading, header_names)
         if pattern is not None:
             sheet = pattern.add_columns(sheet, path)
             if not warnings:  # One example is enough.
