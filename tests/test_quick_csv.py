@@ -46,7 +46,7 @@ def awkward_table():
 
 def written(table, path):
     tables.write_table(table, path)
-    tables.write_table(table, path, append=True)
+    tables.write_table(table, path, append=True, threads=3)
     return path.read_bytes()
 
 

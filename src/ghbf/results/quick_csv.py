@@ -4,6 +4,7 @@ The bytes are the same that pandas would write. A table is plain if it holds onl
 no quotation marks.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
 import numpy as np
@@ -33,14 +34,15 @@ def is_plain(table: pd.DataFrame) -> bool:
     return True
 
 
-def write_rows(table: pd.DataFrame, file: BinaryIO) -> None:
-    """Add a plain table's rows, with no header, to an open file."""
+def write_rows(table: pd.DataFrame, file: BinaryIO, threads: int = 1) -> None:
+    """Add a plain table's rows, with no header, to an open file. The threads each spell out some columns."""
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-    for start in range(0, len(table), _ROWS_AT_ONCE):
-        report_done(start / len(table))
-        rows = table.iloc[start : start + _ROWS_AT_ONCE]
-        columns = [_cells_of(column) for _, column in rows.items()]
-        pyarrow.csv.write_csv(pa.table(columns, names=list(table.columns)), file, options)
+    with ThreadPoolExecutor(threads) as executor:
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            report_done(start / len(table))
+            rows = table.iloc[start : start + _ROWS_AT_ONCE]
+            columns = list(executor.map(_cells_of, [column for _, column in rows.items()]))
+            pyarrow.csv.write_csv(pa.table(columns, names=list(table.columns)), file, options)
 
 
 def _cells_of(column: pd.Series) -> pa.Array:

@@ -48,7 +48,7 @@ _NEEDS_GUARD = f"^{_FORMULA_START}"
 _GUARDED = f"^'{_FORMULA_START}"
 
 
-def write_table(table: pd.DataFrame, path: Path, append: bool = False) -> None:
+def write_table(table: pd.DataFrame, path: Path, append: bool = False, threads: int = 1) -> None:
     """Write a table as CSV, with every digit of its numbers.
 
     A cell or column name that a spreadsheet would run as a formula gets a leading apostrophe.
@@ -57,6 +57,7 @@ def write_table(table: pd.DataFrame, path: Path, append: bool = False) -> None:
         table: The table. Its index is not written.
         path: The file.
         append: Whether to add the rows to the end of the file, with no header.
+        threads: How many threads may work on a large table.
     """
     guarded = _replace_in_text(table, _NEEDS_GUARD, r"'\1")
     # Python's writer quotes only the line ending that it uses itself, but readers also end a row at "\r".
@@ -73,7 +74,7 @@ def write_table(table: pd.DataFrame, path: Path, append: bool = False) -> None:
     )
     if is_quick:
         with Path(path).open("ab") as file:
-            write_rows(guarded, file)
+            write_rows(guarded, file, threads)
 
 
 def read_table(path: Path | str, dtypes: Mapping[str, str] | None = None) -> pd.DataFrame:

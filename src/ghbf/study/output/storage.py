@@ -118,7 +118,7 @@ def store(
     how_read = {"columns": list(observed.table), "notes": list(observed.notes)}
 
     with publishing.draft(folder) as draft:
-        _write_files(draft, {**inputs, **results, **report}, progress)
+        _write_files(draft, {**inputs, **results, **report}, progress, study.settings.threads)
         _record(draft, inputs, Origin("read", how_read, external_inputs=observed.checksums))
         _record(draft, results, Origin(kind, options, seed, draft.checksums(inputs)))
         of_report = Origin("report", options, seed, draft.checksums(results))
@@ -152,7 +152,7 @@ def _record(draft: Folder, paths: Iterable[str], origin: Origin) -> None:
     publishing.publish(draft, {path: draft.root / path for path in paths}, origin)
 
 
-def _write_files(draft: Folder, files: Mapping[str, Content], progress: Progress) -> None:
+def _write_files(draft: Folder, files: Mapping[str, Content], progress: Progress, threads: int = 1) -> None:
     # Nearly all the time goes to the cells of the tables.
     cells = {path: content.size for path, content in files.items() if isinstance(content, pd.DataFrame)}
     all_cells = max(sum(cells.values()), 1)
@@ -161,12 +161,12 @@ def _write_files(draft: Folder, files: Mapping[str, Content], progress: Progress
             file = draft.root / path
             file.parent.mkdir(parents=True, exist_ok=True)
             with part_of_the_work(cells.get(path, 0) / all_cells):
-                _write(content, file)
+                _write(content, file, threads)
 
 
-def _write(content: Content, file: Path) -> None:
+def _write(content: Content, file: Path, threads: int) -> None:
     if isinstance(content, pd.DataFrame):
-        write_table(content, file)
+        write_table(content, file, threads=threads)
     elif isinstance(content, dict) and file.suffix == ".json":
         write_json(content, file)
     elif isinstance(content, dict):
