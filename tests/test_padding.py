@@ -11,6 +11,7 @@ from test_gradients import awkward_trials
 import ghbf
 from ghbf.inference import importance, programs
 from ghbf.inference.likelihood import Likelihood
+from ghbf.inference.padded_trials import TrialBatches
 from ghbf.inference.priors import build_prior
 from ghbf.models import loop, totals
 from ghbf.models.catalogue import find_response
@@ -32,6 +33,15 @@ def first_trials(trials, length):
     return trials.map(lambda array: array[:, :, :length])
 
 
+def by_the_plain_loop(model, prior, trials, points):
+    """The first dataset's log likelihood and gradient at each point, with no padding."""
+
+    def unpadded(xi):
+        return loop.log_likelihood(model, prior.layout.values(xi), trials.take(0))
+
+    return compiled(jax.vmap(jax.value_and_grad(unpadded)))(points)
+
+
 def test_standard_sizes_are_few_and_waste_little():
     sizes = np.arange(1, 100_001)
     standard = np.array([standard_size(int(size)) for size in sizes])
@@ -49,10 +59,7 @@ def test_padding_and_forward_derivatives_change_nothing(learner, options, respon
     model, prior, trials = problem(learner, options, response)
     points = prior.widened(3).draw(np.random.default_rng(1), 64)
 
-    def unpadded(xi):
-        return loop.log_likelihood(model, prior.layout.values(xi), trials.take(0))
-
-    expected, expected_gradient = compiled(jax.vmap(jax.value_and_grad(unpadded)))(points)
+    expected, expected_gradient = by_the_plain_loop(model, prior, trials, points)
     survives = np.isfinite(expected)
     assert survives.all() == (learner == "rw")
 
@@ -164,3 +171,19 @@ def test_offsets_and_held_parameters_can_be_combined():
     with_second_held = likelihood.shifted(offsets).holding(np.array([1]), np.array([2.0]))
     expected = likelihood.value(np.array([[1.25, 1.5]]), first_dataset)
     assert with_second_held.value(np.array([[1.0]]), first_dataset) == expected
+
+
+@pytest.mark.parametrize("learner", ["ghbf", "pearce_hall", "vkf"])
+def test_a_gradient_that_is_compiled_in_one_piece_is_the_same(learner):
+    """With all but one parameter fixed, even the GHBF on one arm counts as a simple model."""
+    model, _, trials = problem(learner)
+    fixed = {parameter.name: {"variance": 0} for parameter in model.parameters[1:]}
+    prior = build_prior(model.parameters, fixed | {model.parameters[0].name: {"variance": 0.1}})
+    points = prior.draw(np.random.default_rng(1), 32)
+    arguments = (points, TrialBatches(trials).take(np.zeros(32, int)))
+
+    program = programs.gradient_program(model, prior.layout).lower(*arguments)
+    assert "xla_cpu_small_call" in program.as_text()
+    expected = by_the_plain_loop(model, prior, trials, points)
+    for actual, desired in zip(program.compile()(*arguments), expected, strict=True):
+        assert_allclose(actual, desired, rtol=1e-8, atol=1e-10)

@@ -23,7 +23,7 @@ from ghbf.models.parameters import Values
 from ghbf.models.step import Simulation
 from ghbf.models.totals import WholeAndEarlier
 from ghbf.models.trial import Trial
-from ghbf.numerics.batches import compiled
+from ghbf.numerics.batches import compiled, in_one_piece
 from ghbf.task.trials import Trials
 
 LARGEST_SIMPLE_BELIEF = 16
@@ -78,7 +78,8 @@ def gradient_program(model: Model, layout: Layout) -> Callable[..., tuple[jax.Ar
     def value_and_gradient(xi: jax.Array, trials: Trials) -> tuple[jax.Array, jax.Array]:
         return differentiate(lambda xi: _log_likelihoods(model, layout, xi, trials), xi)
 
-    return compiled(value_and_gradient)
+    # No simple built-in model sorts, or has a matrix large enough for LAPACK.
+    return compiled(in_one_piece(value_and_gradient) if goes_forward else value_and_gradient)
 
 
 @cache
@@ -91,7 +92,7 @@ def trace_program(model: Model, layout: Layout) -> Callable[..., Trace]:
             loop.run_side_by_side(model, values, _side_by_side(trials), described=True), len(xi)
         )
 
-    # A dataset is traced once or twice, so with small matrices compiling takes far longer than running.
+    # This runs once or twice for a dataset, so with small matrices compiling takes far longer than running.
     return compiled(trace, optimised=has_large_matrices(model, layout))
 
 

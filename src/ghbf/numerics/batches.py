@@ -9,6 +9,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.experimental.xla_metadata import set_xla_metadata
 from numpy.typing import NDArray
 
 from ghbf.base.stopping import raise_if_stopped
@@ -33,6 +34,21 @@ def compiled(function: Callable[..., Any], optimised: bool = True, **jit_options
     """
     options = COMPILER_OPTIONS if optimised else COMPILER_OPTIONS | {"xla_backend_optimization_level": 0}
     return jax.jit(function, compiler_options=options, **jit_options)
+
+
+def in_one_piece(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a function for `compiled`, so that it runs as one piece of machine code on the calling thread.
+
+    Otherwise XLA hands the operations around a loop to other threads, and waking them takes longer than a
+    small model does. The function must not sort or call LAPACK, or XLA refuses to compile it.
+    """
+
+    def as_one_call(*arguments: Any) -> Any:
+        results = jax.jit(function)(*arguments)
+        # This marks the call that gave the results as XLA marks a small loop: to be compiled whole.
+        return set_xla_metadata(results, xla_cpu_small_call="true", inlineable="false")
+
+    return as_one_call
 
 
 def in_batches(function: Callable[..., Any], batch_size: int, *arguments: Any) -> Any:
