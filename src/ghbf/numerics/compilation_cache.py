@@ -3,8 +3,12 @@
 JAX reads, writes and evicts the entries. This module chooses the folder and its size, and removes the entries
 that JAX cannot recover from. An entry is a file `<key>-cache`. In a cache of limited size JAX also records
 the entry's last use in `<key>-atime`, and holds a lock on `.lockfile`, so several processes can share it.
+
+`stored_programs` adds entries in the same form. They count toward the same size, and JAX evicts them too.
 """
 
+import tempfile
+import time
 import zlib
 from contextlib import suppress
 from functools import cache
@@ -55,8 +59,7 @@ def limit_size(folder: Path) -> None:
     # process that was killed while it wrote, or that ran without a limit.
     with FileLock(folder / ".lockfile", timeout=LOCK_TIMEOUT_SECONDS):
         for entry in folder.glob("*-cache"):
-            last_use = entry.with_name(entry.name.removesuffix("-cache") + "-atime")
-            if not last_use.exists():
+            if not _record_of_last_use(entry).exists():
                 entry.unlink(missing_ok=True)
 
     if jax.config.values["jax_compilation_cache_max_size"] == UNLIMITED:
@@ -89,3 +92,47 @@ def _decompresses(content: bytes) -> bool:
     except (OSError, zlib.error):
         return False
     return True
+
+
+def read_entry(key: str) -> bytes | None:
+    """What `write_entry` stored under this key, or None if that is absent or damaged."""
+    entry = _entry(key)
+    if entry is None:
+        return None
+    try:
+        content = zlib.decompress(entry.read_bytes())
+    except (OSError, zlib.error):
+        return None
+    with suppress(OSError):  # A cache that cannot be written is still of use.
+        _record_use(entry)
+    return content
+
+
+def write_entry(key: str, content: bytes) -> None:
+    """Store an entry whole or not at all. If the cache cannot be written, go on without it."""
+    entry = _entry(key)
+    if entry is None:
+        return
+    with suppress(OSError), tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
+        draft = Path(scratch, entry.name)
+        draft.write_bytes(zlib.compress(content))
+        _record_use(entry)  # This comes first, since JAX fails on an entry that has no record of its use.
+        draft.replace(entry)
+
+
+def _entry(key: str) -> Path | None:
+    """The file for this key, or None if the cache is off or remote."""
+    folder = jax.config.values["jax_compilation_cache_dir"]
+    is_on = jax.config.values["jax_enable_compilation_cache"]
+    has_room = jax.config.values["jax_compilation_cache_max_size"] != 0
+    if not is_on or not has_room or not folder or "://" in folder:
+        return None
+    return Path(folder, f"{key}-cache")
+
+
+def _record_use(entry: Path) -> None:
+    _record_of_last_use(entry).write_bytes(time.time_ns().to_bytes(8, "little"))
+
+
+def _record_of_last_use(entry: Path) -> Path:
+    return entry.with_name(entry.name.removesuffix("-cache") + "-atime")
