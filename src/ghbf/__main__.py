@@ -1,6 +1,6 @@
 """`python -m ghbf` is the `ghbf` command."""
 
-from ghbf.cli.main import main
+from ghbf.cli.main import start
 
 if __name__ == "__main__":
-    main()
+    start()

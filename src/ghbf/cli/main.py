@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 from platformdirs import user_cache_path
 
+from ghbf.base import running_code
 from ghbf.base.call_stack import call_with_room
 from ghbf.base.locations import HOW_TO_GET_ARCHIVE
 from ghbf.base.memory import collect_rarely
@@ -42,6 +43,12 @@ def _options_before_the_subcommand(
     _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Replicate Zhu et al. (2022), audit the results, and fit your own trials."""
+
+
+def start() -> None:
+    """What the shell calls. Nothing has run in this process yet that could have changed the package."""
+    with running_code.trusting_the_files():
+        main()
 
 
 def main() -> None:

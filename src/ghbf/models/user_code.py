@@ -20,6 +20,7 @@ from typing import Any
 
 import jax
 
+from ghbf.base.running_code import note_users_code
 from ghbf.base.settings import read_small
 from ghbf.errors import InputError
 from ghbf.models.learner import Source
@@ -96,6 +97,7 @@ def _execute(kind: type, source: Source) -> Any:
     sys.modules[module.__name__] = module
     # Tracebacks would otherwise quote the lines of the file as it was before an edit.
     linecache.checkcache(source.place)
+    note_users_code()
     with blaming([source]):
         exec(compile(source.text.encode(), source.place, "exec"), vars(module))
 
