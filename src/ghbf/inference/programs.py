@@ -17,13 +17,15 @@ from numpy.typing import NDArray
 from ghbf.inference.priors import Layout
 from ghbf.models import loop, totals
 from ghbf.models.environment import Environment
-from ghbf.models.loop import Trace
+from ghbf.models.learner import Prediction
+from ghbf.models.loop import Trace, Validity
 from ghbf.models.model import Model
 from ghbf.models.parameters import Values
 from ghbf.models.step import Simulation
 from ghbf.models.totals import WholeAndEarlier
 from ghbf.models.trial import Trial
 from ghbf.numerics.batches import compiled, in_one_piece
+from ghbf.numerics.stored_programs import allow_as_result, stored
 from ghbf.task.trials import Trials
 
 LARGEST_SIMPLE_BELIEF = 16
@@ -43,10 +45,13 @@ class SimulatedTrials(NamedTuple):
     """(R): False for an agent whose model broke down."""
 
 
+allow_as_result(Prediction, SimulatedTrials, Trace, Trial, Validity, WholeAndEarlier)
+
+
 @cache
 def value_program(model: Model, layout: Layout) -> Callable[..., jax.Array]:
     """Takes ξ and trials (T, B, S), and gives the log likelihoods (B)."""
-    return compiled(partial(_log_likelihoods, model, layout))
+    return _program(partial(_log_likelihoods, model, layout))
 
 
 @cache
@@ -62,7 +67,7 @@ def one_dataset_program(model: Model, layout: Layout) -> Callable[..., WholeAndE
         by_sequence = add_up(model, values, trials, earlier_lengths)
         return WholeAndEarlier(by_sequence.whole.sum(), by_sequence.earlier.sum())
 
-    return compiled(jax.vmap(on_one_dataset, in_axes=(0, None, None)))
+    return _program(jax.vmap(on_one_dataset, in_axes=(0, None, None)))
 
 
 @cache
@@ -79,7 +84,7 @@ def gradient_program(model: Model, layout: Layout) -> Callable[..., tuple[jax.Ar
         return differentiate(lambda xi: _log_likelihoods(model, layout, xi, trials), xi)
 
     # No simple built-in model sorts, or has a matrix large enough for LAPACK.
-    return compiled(in_one_piece(value_and_gradient) if goes_forward else value_and_gradient)
+    return _program(in_one_piece(value_and_gradient) if goes_forward else value_and_gradient)
 
 
 @cache
@@ -93,7 +98,7 @@ def trace_program(model: Model, layout: Layout) -> Callable[..., Trace]:
         )
 
     # This runs once or twice for a dataset, so with small matrices compiling takes far longer than running.
-    return compiled(trace, optimised=has_large_matrices(model, layout))
+    return _program(trace, optimised=has_large_matrices(model, layout))
 
 
 @cache
@@ -107,7 +112,7 @@ def simulation_program(model: Model, layout: Layout, environment: Environment) -
         trial, healthy = _by_dataset((trace.trial, trace.healthy), len(xi))
         return SimulatedTrials(trial, survived=healthy.all(axis=(1, 2)))
 
-    return compiled(simulate)
+    return _program(simulate)
 
 
 @cache
@@ -124,6 +129,11 @@ def sizes_of_belief(model: Model, layout: Layout) -> list[int]:
 def has_large_matrices(model: Model, layout: Layout) -> bool:
     """Whether the learner's belief holds an array that fills the processor's vector registers by itself."""
     return max(sizes_of_belief(model, layout)) >= SMALLEST_LARGE_MATRIX
+
+
+def _program(function: Callable[..., Any], optimised: bool = True) -> Any:
+    """Compile a function, with what JAX records of it kept on disk for the next command."""
+    return compiled(stored(function), optimised)
 
 
 def _is_simple(model: Model, layout: Layout) -> bool:
