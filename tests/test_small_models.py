@@ -77,6 +77,16 @@ def test_a_learner_equals_a_plain_loop(learner, outcome):
     assert_allclose(trace.prediction.complement, 1 - trace.prediction.probability, atol=1e-12)
 
 
+@pytest.mark.parametrize("learner", ["pearce_hall", "rw_decay", "fictitious"])
+def test_on_binary_outcomes_a_learner_ignores_the_names_of_its_parameters_for_payoffs(learner):
+    """A user's response may have parameters with those names, and both parts get all the values."""
+    outcomes = np.array([[1, np.nan], [np.nan, 0], [0, np.nan], [1, np.nan]])
+    of_a_response = {"initial_value": 0.9, "outcome_range": 3.0}
+    values = RATES | {"inverse_temperature": 2.0} | of_a_response
+    trace = run(learner, "choose_arm", Options(2, chooses_arm=True), outcomes, [0, 1, 0, 0], values)
+    assert_allclose(trace.prediction.probability, by_a_loop(learner, outcomes, first=0.5, span=1))
+
+
 def test_fictitious_refuses_arms_that_cannot_be_opposed():
     trials = pd.DataFrame({"choice": [1, 2, 3] * 5, "outcome": [1, 0, 1] * 5})
     with pytest.raises(InputError, match=r"fictitious needs two opposed arms.* have 3"):

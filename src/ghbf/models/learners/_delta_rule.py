@@ -15,7 +15,10 @@ from ghbf.models.learner import Learner, Prediction
 from ghbf.models.parameters import Parameter, Values
 from ghbf.models.trial import Offer, Trial
 
+EVEN_ODDS = 0.5
+"""Where each arm starts on binary outcomes."""
 INITIAL_VALUE = Parameter("initial_value", mean=0.0, variance=0.0)
+"""Where each arm starts on payoffs. On other outcomes, a value with this name would be the response's."""
 
 LearningRate = Callable[[Values, Trial, jax.Array], jax.Array | float]
 """A function from the parameters, the trial and the errors u − p (d) to α: one number, or one an arm."""
@@ -46,13 +49,13 @@ def delta_rule_learner(
     binary = Learner(
         title=title,
         parameters=parameters,
-        start=_start_at_even_odds,
+        start=start_at_even_odds,
         predict=predict,
         update=update,
         observes=observes,
     )
     # A variant stands in for `binary` on another kind of outcome. A payoff is any real number.
-    for_payoffs = replace(binary, parameters=[*parameters, INITIAL_VALUE], start=first_prediction)
+    for_payoffs = replace(binary, parameters=[*parameters, INITIAL_VALUE], start=start_at_initial_value)
     variants = {"payoff": for_payoffs}
     if takes_categories:
         variants["category"] = replace(binary, start=_start_with_equal_categories)
@@ -71,17 +74,12 @@ def predict(values: Values, belief: Prediction, offer: Offer) -> tuple[Predictio
     return belief, belief
 
 
-def first_value(values: Values) -> jax.Array | float:
-    """Where each arm starts: at even odds, or for payoffs at the parameter `initial_value`."""
-    return values.get("initial_value", 0.5)
+def start_at_even_odds(values: Values, arms: int) -> Prediction:
+    return _same_for_each_arm(EVEN_ODDS, arms)
 
 
-def first_prediction(values: Values, arms: int) -> Prediction:
-    return _same_for_each_arm(first_value(values), arms)
-
-
-def _start_at_even_odds(values: Values, arms: int) -> Prediction:
-    return _same_for_each_arm(0.5, arms)
+def start_at_initial_value(values: Values, arms: int) -> Prediction:
+    return _same_for_each_arm(values["initial_value"], arms)
 
 
 def _start_with_equal_categories(values: Values, categories: int) -> Prediction:

@@ -6,16 +6,19 @@ The opposite of an outcome u is its mirror image about the arms' first value. Fo
 
 from dataclasses import replace
 
+import jax
+
 from ghbf.base.spelling import option
 from ghbf.errors import InputError
 from ghbf.models.learner import Learner, Prediction
 from ghbf.models.learners._delta_rule import (
+    EVEN_ODDS,
     INITIAL_VALUE,
-    first_prediction,
-    first_value,
     moved_toward,
     predict,
     rate_parameter,
+    start_at_even_odds,
+    start_at_initial_value,
 )
 from ghbf.models.parameters import Parameter, Values
 from ghbf.models.trial import Trial
@@ -31,21 +34,32 @@ def parameters(arms: int) -> list[Parameter]:
     return [rate_parameter("learning_rate"), rate_parameter("fictitious_rate")]
 
 
-def update(values: Values, belief: Prediction, trial: Trial) -> Prediction:
+def update(
+    values: Values, belief: Prediction, trial: Trial, first_value: jax.Array | float = EVEN_ODDS
+) -> Prediction:
     learned = moved_toward(belief, trial.outcomes, values["learning_rate"] * trial.seen)
 
     # Reversing an array of the two arms gives each arm the other's entry.
     only_other_was_seen = (1 - trial.seen) * trial.seen[::-1]
-    opposite = 2 * first_value(values) - trial.outcomes[::-1]
+    opposite = 2 * first_value - trial.outcomes[::-1]
     return moved_toward(learned, opposite, values["fictitious_rate"] * only_other_was_seen)
+
+
+def update_on_payoffs(values: Values, belief: Prediction, trial: Trial) -> Prediction:
+    return update(values, belief, trial, first_value=values["initial_value"])
 
 
 FOR_BINARY_OUTCOMES = Learner(
     title="Rescorla–Wagner, with fictitious updates",
     parameters=parameters,
-    start=first_prediction,
+    start=start_at_even_odds,
     predict=predict,
     update=update,
 )
-FOR_PAYOFFS = replace(FOR_BINARY_OUTCOMES, parameters=lambda arms: [*parameters(arms), INITIAL_VALUE])
+FOR_PAYOFFS = replace(
+    FOR_BINARY_OUTCOMES,
+    parameters=lambda arms: [*parameters(arms), INITIAL_VALUE],
+    start=start_at_initial_value,
+    update=update_on_payoffs,
+)
 LEARNER = replace(FOR_BINARY_OUTCOMES, variants={"payoff": FOR_PAYOFFS})

@@ -15,7 +15,13 @@ import jax
 import jax.numpy as jnp
 
 from ghbf.models.learner import Learner, Prediction
-from ghbf.models.learners._delta_rule import INITIAL_VALUE, first_prediction, moved_toward, rate_parameter
+from ghbf.models.learners._delta_rule import (
+    INITIAL_VALUE,
+    moved_toward,
+    rate_parameter,
+    start_at_even_odds,
+    start_at_initial_value,
+)
 from ghbf.models.parameters import Parameter, Values
 from ghbf.models.trial import Offer, Trial
 
@@ -30,22 +36,30 @@ class Belief(NamedTuple):
 
 
 def start(values: Values, arms: int) -> Belief:
-    return Belief(first_prediction(values, arms), associability=jnp.ones(arms))
+    return Belief(start_at_even_odds(values, arms), associability=jnp.ones(arms))
+
+
+def start_on_payoffs(values: Values, arms: int) -> Belief:
+    return Belief(start_at_initial_value(values, arms), associability=jnp.ones(arms))
 
 
 def predict(values: Values, belief: Belief, offer: Offer) -> tuple[Belief, Prediction]:
     return belief, belief.prediction
 
 
-def update(values: Values, belief: Belief, trial: Trial) -> Belief:
+def update(values: Values, belief: Belief, trial: Trial, outcome_range: jax.Array | float = 1.0) -> Belief:
     rate = values["learning_rate"] * belief.associability
     error = trial.outcomes - belief.prediction.probability
-    surprise = jnp.abs(error) / values.get("outcome_range", 1.0)  # Binary outcomes span 1.
+    surprise = jnp.abs(error) / outcome_range  # Binary outcomes span 1.
     change = values["associability_rate"] * (surprise - belief.associability)
     return Belief(
         prediction=moved_toward(belief.prediction, trial.outcomes, rate * trial.seen),
         associability=belief.associability + trial.seen * change,
     )
+
+
+def update_on_payoffs(values: Values, belief: Belief, trial: Trial) -> Belief:
+    return update(values, belief, trial, outcome_range=values["outcome_range"])
 
 
 def describe(values: Values, belief: Belief) -> dict[str, jax.Array]:
@@ -60,5 +74,10 @@ FOR_BINARY_OUTCOMES = Learner(
     update=update,
     describe=describe,
 )
-FOR_PAYOFFS = replace(FOR_BINARY_OUTCOMES, parameters=[*PARAMETERS, INITIAL_VALUE, OUTCOME_RANGE])
+FOR_PAYOFFS = replace(
+    FOR_BINARY_OUTCOMES,
+    parameters=[*PARAMETERS, INITIAL_VALUE, OUTCOME_RANGE],
+    start=start_on_payoffs,
+    update=update_on_payoffs,
+)
 LEARNER = replace(FOR_BINARY_OUTCOMES, variants={"payoff": FOR_PAYOFFS})
