@@ -12,7 +12,7 @@ from ghbf.jobs import publishing
 from ghbf.results.audit import Fault, find_problems
 from ghbf.results.environment import package_versions
 from ghbf.results.folder import Folder
-from ghbf.results.recompute import agrees_on_other_draws, first_difference, has_uncorrected_checks
+from ghbf.results.recompute import agrees_on_other_draws, compare
 from ghbf.results.tables import read_table, write_table
 
 
@@ -100,7 +100,7 @@ def test_which_changes_count_when_a_table_is_recomputed(tmp_path, change, differ
     table = pd.DataFrame({"status": ["ok", "breakdown"], "value": [1.0, 2.0], "evaluations": [5, 6]})
     write_table(table, tmp_path / "stored.csv")
     write_table(table.assign(**change), tmp_path / "fresh.csv")
-    assert first_difference(tmp_path / "stored.csv", tmp_path / "fresh.csv") == difference
+    assert compare(tmp_path / "stored.csv", tmp_path / "fresh.csv").difference == difference
 
 
 @pytest.mark.parametrize("interval", ["lower", "xi_sd"])
@@ -110,7 +110,7 @@ def test_only_a_failed_fits_estimate_may_differ_when_recomputed(tmp_path, interv
     write_table(table, tmp_path / "stored.csv")
     for estimates, differs in (([0.5, 0.6], False), ([0.6, 0.5], True)):
         write_table(table.assign(estimate=estimates), tmp_path / "fresh.csv")
-        assert bool(first_difference(tmp_path / "stored.csv", tmp_path / "fresh.csv")) == differs
+        assert bool(compare(tmp_path / "stored.csv", tmp_path / "fresh.csv").difference) == differs
 
 
 @pytest.mark.parametrize("name", ["=3+3", "+a", "-a", "@a", "'a", "'=a", "\ta", "\ra"])
@@ -148,4 +148,5 @@ def test_only_old_checks_whose_method_has_changed_are_excused(
 ):
     (tmp_path / "checks.csv").write_text(f"{stored_column}\nx\n")
     (tmp_path / "fresh.csv").write_text(f"method\n{fresh_method}\n")
-    assert has_uncorrected_checks(tmp_path / "checks.csv", tmp_path / "fresh.csv") == expected
+    comparison = compare(tmp_path / "checks.csv", tmp_path / "fresh.csv")
+    assert (comparison.difference is None) == bool(comparison.notices) == expected

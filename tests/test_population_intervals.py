@@ -14,7 +14,7 @@ from ghbf.inference.meta_regression import regress, subject_likelihoods
 from ghbf.inference.population import estimate_population, regression_of
 from ghbf.inference.restricted_likelihood import GaussianLikelihoods, solve
 from ghbf.jobs.cache_file import read_result, write_result
-from ghbf.results.recompute import first_difference, has_uncorrected_intervals
+from ghbf.results.recompute import compare
 from ghbf.study.fitting.convergence import laplace_warnings
 from ghbf.study.fitting.population import PopulationFit
 from ghbf.study.fitting.population_table import laplace_table
@@ -331,12 +331,14 @@ def test_the_audit_excuses_only_the_corrected_cells_of_only_an_older_table(well_
     table.to_csv(tmp_path / "fresh.csv", index=False)
     stored = tmp_path / "population.csv"
 
-    def difference_from(stored_table):
+    def compared(stored_table):
         stored_table.to_csv(stored, index=False)
-        return first_difference(stored, tmp_path / "fresh.csv")
+        return compare(stored, tmp_path / "fresh.csv")
 
     narrower = table.assign(sd=table["sd"] / 2)
-    assert difference_from(narrower).startswith("sd in row 1") and not has_uncorrected_intervals(stored)
+    difference, notices = compared(narrower)
+    assert difference.startswith("sd in row 1") and not notices
     older = narrower.drop(columns="interval")
-    assert difference_from(older) is None and has_uncorrected_intervals(stored)
-    assert difference_from(older.assign(estimate=9.0)).startswith("estimate in row 1")
+    difference, notices = compared(older)
+    assert difference is None and "too narrow" in notices[0]
+    assert compared(older.assign(estimate=9.0)).difference.startswith("estimate in row 1")

@@ -11,7 +11,7 @@ import ghbf
 from ghbf.base.settings import write_settings
 from ghbf.jobs.progress import Progress
 from ghbf.results.folder import Folder
-from ghbf.results.recompute import first_difference
+from ghbf.results.recompute import compare
 from ghbf.study.fitting.population import TrialSet, fit_population
 from ghbf.study.output.command import recompute_arguments
 from ghbf.study.output.power_summary import conclusions
@@ -180,7 +180,7 @@ def test_the_command_writes_a_folder_that_loads_and_is_made_again(tmp_path, monk
 
     monkeypatch.chdir("out")
     in_process("power", *recompute_arguments(Folder(tmp_path / "out")), "--figures=none", "--out=../again")
-    assert first_difference(tmp_path / "out/studies.csv", tmp_path / "again/studies.csv") is None
+    assert compare(tmp_path / "out/studies.csv", tmp_path / "again/studies.csv").difference is None
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from helpers import assert_allclose
 from scipy.special import expit, logit
 
 from ghbf.errors import InputError
-from ghbf.results.recompute import first_difference
+from ghbf.results.recompute import compare
 from ghbf.study.fitting.cache_keys import subject_hashes
 from ghbf.study.output.plots.predictive_checks import plot_predictive_checks
 from ghbf.study.power.length import with_length
@@ -131,7 +131,7 @@ def test_checks_that_were_stored_without_groups_still_match(study, by_group, tmp
     stored = checks_at_the_truth(study).query("statistic != 'reversal'").drop(columns="method")
     stored.to_csv(tmp_path / "stored.csv", index=False)
     by_group.to_csv(tmp_path / "fresh.csv", index=False)
-    assert first_difference(tmp_path / "stored.csv", tmp_path / "fresh.csv") is None
+    assert compare(tmp_path / "stored.csv", tmp_path / "fresh.csv").difference is None
 
 
 def test_brief_leads_and_ties_make_no_reversal():

@@ -11,8 +11,8 @@ from release.commands import COMMANDS
 import ghbf
 from ghbf.replication.notebooks import execute_notebook
 from ghbf.results.audit import find_problems
+from ghbf.results.corrections import comparable_parts
 from ghbf.results.folder import FORMAT_VERSION, Folder
-from ghbf.results.recompute import has_uncorrected_intervals, without_corrected_cells
 
 READING = {
     "columns": {"outcome_1": "win", "subject": "who", "interval": "gap"},
@@ -48,8 +48,8 @@ def assert_same(table, file):
     old = pd.read_csv(file).drop(columns=ABOUT_THE_SEARCH + SAMPLED, errors="ignore")
     if "variation" in old and old["variation"].dtype != bool:
         old, table = (one[one["variation"] != "sampled_evidence"] for one in (old, table))
-    if has_uncorrected_intervals(file):
-        old, table = (without_corrected_cells(one) for one in (old, table))
+    if file.name == "population.csv":
+        old, table, _ = comparable_parts(file.name, old, table)
     if "claim" in old:
         # The release also judged the claims on models that they are not about.
         table, old = table[table["claim"].isin(old["claim"])], old.drop(columns=["verdict", "otherwise"])

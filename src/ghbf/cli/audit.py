@@ -281,8 +281,6 @@ def _recompute(folder: Folder, paths: Collection[str], archive: Path | None) -> 
             "This study is of format 1, whose draws cannot be repeated. Sampled columns are not compared.",
             file=sys.stderr,
         )
-    if any(recompute.has_uncorrected_intervals(folder.root / path) for path in tables):
-        print(recompute.CORRECTED_INTERVALS, file=sys.stderr)
 
     differences = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -291,12 +289,11 @@ def _recompute(folder: Folder, paths: Collection[str], archive: Path | None) -> 
             print(recompute.OTHER_DRAWS, file=sys.stderr)
             compare_draws = False
         for path in tables:
-            if recompute.has_uncorrected_checks(folder.root / path, Path(scratch, path)):
-                print(recompute.CORRECTED_CHECKS, file=sys.stderr)
-                continue
-            difference = recompute.first_difference(folder.root / path, Path(scratch, path), compare_draws)
-            if difference is not None:
-                differences[path] = difference
+            comparison = recompute.compare(folder.root / path, Path(scratch, path), compare_draws)
+            for notice in comparison.notices:
+                print(notice, file=sys.stderr)
+            if comparison.difference is not None:
+                differences[path] = comparison.difference
     return differences
 
 

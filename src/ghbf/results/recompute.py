@@ -1,12 +1,14 @@
 """Checking a stored table against the same table from a fresh run, for `ghbf audit --recompute`."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from ghbf.base.status import OK
+from ghbf.results.corrections import comparable_parts
 from ghbf.results.folder import Folder
 from ghbf.results.tables import read_table
 
@@ -29,16 +31,15 @@ OTHER_DRAWS = (
     "Rounding led the fresh run to other random draws for some subjects. Their sampled evidences agree "
     "within Monte Carlo error, and the other sampled columns are not compared."
 )
-_INTERVAL_COLUMNS = ["sd", "lower", "upper"]
-CORRECTED_INTERVALS = (
-    "The release that wrote population.csv gave intervals from Laplace-EM that were too narrow, and standard "
-    "deviations that were too small. Its columns sd, lower and upper, and its rows whose predictor is sd, "
-    "have been corrected since, and are not compared. Fit the study again to get the corrected values."
-)
-CORRECTED_CHECKS = (
-    "The release that wrote checks.csv made up the outcomes that subjects did not see, which could reject a "
-    "true model. The checks have been corrected since, and are not compared. Fit the study again to get them."
-)
+
+
+class Comparison(NamedTuple):
+    """What came of comparing a stored table with a fresh one."""
+
+    difference: str | None
+    """The first way in which they disagree, in words, or None if they agree."""
+    notices: list[str]
+    """What was not compared because it has been corrected since, for the user."""
 
 
 def tables_in(folder: Folder) -> list[str]:
@@ -73,51 +74,18 @@ def agrees_on_other_draws(stored_root: Path, fresh_root: Path) -> bool:
     return bool(not is_same.all() and (is_same | is_near).all())
 
 
-def has_uncorrected_intervals(file: Path) -> bool:
-    """Whether a file is a population's table from the time when Laplace-EM's intervals were too narrow."""
-    if file.name != "population.csv":
-        return False
-    table = read_table(file)
-    return not table.empty and "interval" not in table and bool(table["r_hat"].isna().all())
-
-
-def has_uncorrected_checks(stored_file: Path, fresh_file: Path) -> bool:
-    """Whether a file holds predictive checks by a method that was miscalibrated for its study.
-
-    Such a table has no column `method`, and a fresh run no longer lets the model play freely.
-    """
-    if stored_file.name != "checks.csv" or not fresh_file.exists():
-        return False
-    fresh_methods = read_table(fresh_file)["method"]
-    return "method" not in read_table(stored_file) and bool((fresh_methods != "free_run").any())
-
-
-def without_corrected_cells(population: pd.DataFrame) -> pd.DataFrame:
-    """What `CORRECTED_INTERVALS` leaves of a population's table: the estimates of the means and slopes."""
-    means_and_slopes = population[population["predictor"] != "sd"]
-    return means_and_slopes.drop(columns=_INTERVAL_COLUMNS).reset_index(drop=True)
-
-
-def first_difference(stored_file: Path, fresh_file: Path, compare_draws: bool = True) -> str | None:
-    """The first way in which two versions of a table disagree, in words, or None if they agree.
-
-    The fresh table may have more columns, because a later release may add some. Without `compare_draws`,
-    whatever comes from importance sampling is left out.
-    """
+def compare(stored_file: Path, fresh_file: Path, compare_draws: bool = True) -> Comparison:
+    """Compare two versions of a table. Without `compare_draws`, the results of sampling are left out."""
     if not fresh_file.exists():
-        return "the fresh run does not make this table"
-    stored = _read_comparable(stored_file, compare_draws)
-    fresh = _read_comparable(fresh_file, compare_draws)
-    if has_uncorrected_intervals(stored_file):
-        stored = without_corrected_cells(stored)
-        fresh = without_corrected_cells(fresh)
-    if "claim" in stored:  # A later release may also judge more of the paper's claims.
-        fresh = fresh[fresh["claim"].isin(stored["claim"])].reset_index(drop=True)
-    if {"condition", "statistic"} <= set(stored.columns):  # And it may make more predictive checks.
-        is_stored = fresh["condition"].isin(stored["condition"]) & fresh["statistic"].isin(
-            stored["statistic"]
-        )
-        fresh = fresh[is_stored].reset_index(drop=True)
+        return Comparison("the fresh run does not make this table", notices=[])
+    stored = _read_repeatable(stored_file, compare_draws)
+    fresh = _read_repeatable(fresh_file, compare_draws)
+    parts = comparable_parts(stored_file.name, stored, fresh)
+    return Comparison(_first_difference(parts.stored, parts.fresh), parts.notices)
+
+
+def _first_difference(stored: pd.DataFrame, fresh: pd.DataFrame) -> str | None:
+    """The fresh table may have more columns, because a later release may add some."""
     if len(stored) != len(fresh) or not set(stored.columns) <= set(fresh.columns):
         return "its rows or columns are not those of the fresh run"
 
@@ -132,14 +100,14 @@ def first_difference(stored_file: Path, fresh_file: Path, compare_draws: bool = 
     return None
 
 
-def _read_comparable(file: Path, compare_draws: bool) -> pd.DataFrame:
+def _read_repeatable(file: Path, compare_draws: bool) -> pd.DataFrame:
     table = pd.read_parquet(file) if file.suffix == ".parquet" else read_table(file)
     table = table.drop(columns=_SEARCH_COLUMNS, errors="ignore")
     if not compare_draws:
         table = table.drop(columns=_SAMPLED_COLUMNS, errors="ignore")
         if "variation" in table:
             table = table[table["variation"] != "sampled_evidence"]
-    return table.reset_index(drop=True)
+    return table
 
 
 def _is_of_a_failed_fit(table: pd.DataFrame) -> pd.Series:
