@@ -10,6 +10,7 @@ import pandas as pd
 
 from ghbf.base.status import MEANING, OK
 from ghbf.errors import some_of
+from ghbf.results.wording import counted
 
 FEWEST_EFFECTIVE_DRAWS = 20
 """With fewer, importance sampling's estimate of the evidence is not used."""
@@ -35,17 +36,23 @@ def evidence_warnings(diagnostics: pd.DataFrame) -> Iterator[str]:
     """Warnings where importance sampling contradicts the Laplace evidence, or cannot confirm it."""
     sampled = usable_sampled_evidence(diagnostics)
     gaps = (diagnostics["log_evidence"] - sampled).abs()
-    n_contradicted = (gaps > LARGEST_EVIDENCE_GAP).sum()
-    if n_contradicted:
+    contradicted = diagnostics[gaps > LARGEST_EVIDENCE_GAP]
+    if len(contradicted):
         yield (
             f"The Laplace and sampled log evidences differ by more than {LARGEST_EVIDENCE_GAP} for "
-            f"{n_contradicted:,} fits."
+            f"{counted(len(contradicted), 'fit')}: {_names_of(contradicted)}. Such a posterior is far from "
+            "Gaussian, as when there is a second mode. See diagnostics.csv."
         )
 
-    n_unconfirmed = ((diagnostics["status"] == OK) & sampled.isna()).sum()
-    if n_unconfirmed:
+    unconfirmed = diagnostics[(diagnostics["status"] == OK) & sampled.isna()]
+    if len(unconfirmed):
         yield (
-            f"Importance sampling cannot confirm the evidence of {n_unconfirmed:,} of the ok fits: under "
-            f"{FEWEST_EFFECTIVE_DRAWS} draws carry the weight, as when there is a second mode. "
-            "See diagnostics.csv."
+            f"Importance sampling cannot confirm the evidence of {len(unconfirmed):,} of the ok fits: "
+            f"{_names_of(unconfirmed)}. Under {FEWEST_EFFECTIVE_DRAWS} draws carry the weight, as when there "
+            "is a second mode. See diagnostics.csv."
         )
+
+
+def _names_of(fits: pd.DataFrame) -> str:
+    """The first few of these rows of `diagnostics`, such as 'p01 under hgf/bet'."""
+    return some_of([f"{fit.subject} under {fit.model}/{fit.response}" for fit in fits.itertuples()])
