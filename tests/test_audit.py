@@ -139,6 +139,14 @@ def test_other_draws_are_excused_only_within_monte_carlo_error(tmp_path, shift, 
     assert agrees_on_other_draws(tmp_path / "stored", tmp_path / "fresh") == expected
 
 
+def test_an_added_check_is_excused_even_if_its_condition_and_its_statistic_are_both_old(tmp_path):
+    stored = "condition,statistic,observed\nall,win_stay,0.5\nblock=1,accuracy,0.6\n"
+    (tmp_path / "stored.csv").write_text(stored)
+    (tmp_path / "fresh.csv").write_text(stored + "block=1,win_stay,0.7\n")
+    assert compare(tmp_path / "stored.csv", tmp_path / "fresh.csv").difference is None
+    assert "its rows" in compare(tmp_path / "fresh.csv", tmp_path / "stored.csv").difference
+
+
 @pytest.mark.parametrize(
     ("stored_column", "fresh_method", "expected"),
     [("statistic", "one_step", True), ("statistic", "free_run", False), ("method", "one_step", False)],

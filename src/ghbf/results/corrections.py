@@ -63,7 +63,8 @@ CORRECTIONS = (
 )
 
 MAY_GAIN_ROWS = (["claim"], ["condition", "statistic"])
-"""A later release may judge more claims, or make more predictive checks. These columns name such rows."""
+"""A later release may judge more claims, or make more predictive checks. Each entry lists the columns that
+together name such a row, and applies to any table that has them."""
 
 
 class Comparable(NamedTuple):
@@ -86,6 +87,7 @@ def comparable_parts(file_name: str, stored: pd.DataFrame, fresh: pd.DataFrame) 
 
     for columns in MAY_GAIN_ROWS:
         if set(columns) <= set(stored.columns):
-            for column in columns:
-                fresh = fresh[fresh[column].isin(stored[column])]
+            stored_rows = pd.MultiIndex.from_frame(stored[columns])
+            fresh_rows = pd.MultiIndex.from_frame(fresh[columns])
+            fresh = fresh[fresh_rows.isin(stored_rows)]
     return Comparable(stored.reset_index(drop=True), fresh.reset_index(drop=True), notices)
