@@ -3,6 +3,9 @@
 A *correction* changed numbers that were wrong. An *addition* only gave a table more rows. After either kind
 of change, add an entry to `CORRECTIONS` or `MAY_GAIN_ROWS`. Without one, `ghbf audit --recompute` reports a
 mismatch in every older folder.
+
+An older table is recognised by its content. So a correction should also add a column to its table, such as
+one that names the new method.
 """
 
 from collections.abc import Callable
@@ -15,6 +18,7 @@ class Correction(NamedTuple):
     """A change to numbers that an earlier release got wrong."""
 
     file_name: str
+    """Without its folder, such as 'checks.csv'."""
     is_needed: Callable[[pd.DataFrame, pd.DataFrame], bool]
     """Takes the stored table and a fresh one, and says whether the stored one has the old numbers."""
     unaffected_part: Callable[[pd.DataFrame], pd.DataFrame]
