@@ -1,8 +1,10 @@
 """The delta rule of Rescorla and Wagner, which several learners share (Eq. 44 of Zhu et al. 2022).
 
 After each seen outcome u, an arm's prediction moves toward it: p ← p + α (u − p). Each of the d arms learns
-on its own, and the time between trials is ignored. The learners differ only in how they choose the learning
-rate α.
+on its own, and the time between trials is ignored. The learners that `delta_rule_learner` makes differ only
+in how they choose the learning rate α. Others add steps of their own.
+
+For payoffs, the prediction's field `probability` holds the expected payoff.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,7 +20,10 @@ from ghbf.models.trial import Offer, Trial
 EVEN_ODDS = 0.5
 """Where each arm starts on binary outcomes."""
 INITIAL_VALUE = Parameter("initial_value", mean=0.0, variance=0.0)
-"""Where each arm starts on payoffs. On other outcomes, a value with this name would be the response's."""
+"""Where each arm starts on payoffs. `study/prepare/payoff_scale.py` moves it to the payoffs' mean.
+
+Only a learner's variant for payoffs may read it. The values hold the response's parameters too, and on binary
+outcomes one of those is free to have this name."""
 
 LearningRate = Callable[[Values, Trial, jax.Array], jax.Array | float]
 """A function from the parameters, the trial and the errors u − p (d) to α: one number, or one an arm."""

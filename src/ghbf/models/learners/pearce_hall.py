@@ -27,7 +27,8 @@ from ghbf.models.trial import Offer, Trial
 
 PARAMETERS = (rate_parameter("learning_rate"), rate_parameter("associability_rate"))
 OUTCOME_RANGE = Parameter("outcome_range", "log", mean=0.0, variance=0.0)
-"""The span of the payoffs. An error is taken as a share of it, so that the associability has no unit."""
+"""The span of the payoffs. An error is taken as a share of it, so that the associability has no unit.
+`study/prepare/payoff_scale.py` sets it from the payoffs that were seen."""
 
 
 class Belief(NamedTuple):
