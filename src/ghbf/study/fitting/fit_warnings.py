@@ -41,15 +41,16 @@ def evidence_warnings(diagnostics: pd.DataFrame) -> Iterator[str]:
         yield (
             f"The Laplace and sampled log evidences differ by more than {LARGEST_EVIDENCE_GAP} for "
             f"{counted(len(contradicted), 'fit')}: {_names_of(contradicted)}. Such a posterior is far from "
-            "Gaussian, as when there is a second mode. See diagnostics.csv."
+            "Gaussian, as when there is a second mode. diagnostics.csv has both evidences, and "
+            "sensitivity.csv repeats any comparison of models with the sampled ones."
         )
 
     unconfirmed = diagnostics[(diagnostics["status"] == OK) & sampled.isna()]
     if len(unconfirmed):
         yield (
             f"Importance sampling cannot confirm the evidence of {len(unconfirmed):,} of the ok fits: "
-            f"{_names_of(unconfirmed)}. Under {FEWEST_EFFECTIVE_DRAWS} draws carry the weight, as when there "
-            "is a second mode. See diagnostics.csv."
+            f"{_names_of(unconfirmed)}. Fewer than {FEWEST_EFFECTIVE_DRAWS} draws carry the weight, as when "
+            "there is a second mode. See effective_draws in diagnostics.csv."
         )
 
 
