@@ -9,7 +9,6 @@ needs JAX or pandas is imported inside the functions, so that --help is quick.
 
 import os
 import sys
-import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -19,6 +18,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Argument, Exit, Option
 
 from ghbf.base.spelling import option, together
+from ghbf.base.whole_files import draft_of
 from ghbf.cli.flags import keywords_from_flags, with_flags
 from ghbf.cli.printing import print_table, tell, warn
 from ghbf.errors import InputError
@@ -226,10 +226,8 @@ def _write_whole(table: "pd.DataFrame", file: Path) -> None:
 
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".ghbf-") as scratch:
-            draft = Path(scratch, file.name)
+        with draft_of(file) as draft:
             write_table(table, draft)
-            draft.replace(file)
     except OSError as error:
         raise InputError(f"Cannot write {file}: {error.strerror}. Choose another --out.") from None
 

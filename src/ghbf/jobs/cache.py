@@ -5,11 +5,11 @@ depends on (see `keys.py`). Its name tells apart the results under one key, such
 """
 
 import shutil
-import tempfile
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ghbf.base.whole_files import draft_of
 from ghbf.jobs.cache_file import is_intact, read_result, write_result
 
 Result = TypeVar("Result")
@@ -39,10 +39,8 @@ class Cache:
             return
         path = self.root / entry_path(key, name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            unfinished = Path(scratch, "unfinished")
-            write_result(result, unfinished)
-            unfinished.replace(path)
+        with draft_of(path) as draft:
+            write_result(result, draft)
 
     def get(self, key: str, name: str, result_type: type[Result]) -> Result | None:
         """A stored result, or None if there is none. A damaged file is removed, to be computed again."""

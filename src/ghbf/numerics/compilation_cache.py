@@ -7,7 +7,6 @@ the entry's last use in `<key>-atime`, and holds a lock on `.lockfile`, so sever
 `stored_programs` adds entries in the same form. They count toward the same size, and JAX evicts them too.
 """
 
-import tempfile
 import time
 import zlib
 from contextlib import suppress
@@ -19,6 +18,8 @@ import pyarrow as pa
 from filelock import FileLock
 from jax.experimental.compilation_cache import compilation_cache
 from platformdirs import user_cache_path
+
+from ghbf.base.whole_files import draft_of
 
 MAX_CACHE_BYTES = 500_000_000
 MIN_COMPILE_SECONDS = 0.1
@@ -113,11 +114,9 @@ def write_entry(key: str, content: bytes) -> None:
     entry = _entry(key)
     if entry is None:
         return
-    with suppress(OSError), tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
-        draft = Path(scratch, entry.name)
+    with suppress(OSError), draft_of(entry) as draft:
         draft.write_bytes(zlib.compress(content))
-        _record_use(entry)  # This comes first, since JAX fails on an entry that has no record of its use.
-        draft.replace(entry)
+        _record_use(entry)  # Before the entry appears, since JAX fails on one that has no record of its use.
 
 
 def _entry(key: str) -> Path | None:
