@@ -126,6 +126,12 @@ def test_a_cache_that_cannot_be_written_stops_nothing(cache):
     assert in_new_program(2).tolist() == [2, 2]
 
 
+def test_nothing_is_exported_for_a_cache_that_is_off(cache, monkeypatch):
+    monkeypatch.setattr(stored_programs, "_export", lambda *_: pytest.fail("It could not be kept."))
+    jax.config.update("jax_compilation_cache_dir", None)
+    assert in_new_program(2).tolist() == [2, 2]
+
+
 def test_jax_can_still_be_told_not_to_compile(cache):
     with jax.disable_jit():
         assert in_new_program(2).tolist() == [2, 2]

@@ -95,11 +95,18 @@ def _decompresses(content: bytes) -> bool:
     return True
 
 
+def takes_entries() -> bool:
+    """Whether the cache is on, and in a local folder. `read_entry` and `write_entry` require that."""
+    folder = jax.config.values["jax_compilation_cache_dir"]
+    is_local = bool(folder) and "://" not in folder
+    is_on = jax.config.values["jax_enable_compilation_cache"]
+    has_room = jax.config.values["jax_compilation_cache_max_size"] != 0
+    return is_local and is_on and has_room
+
+
 def read_entry(key: str) -> bytes | None:
     """What `write_entry` stored under this key, or None if that is absent or damaged."""
     entry = _entry(key)
-    if entry is None:
-        return None
     try:
         content = zlib.decompress(entry.read_bytes())
     except (OSError, zlib.error):
@@ -112,21 +119,13 @@ def read_entry(key: str) -> bytes | None:
 def write_entry(key: str, content: bytes) -> None:
     """Store an entry whole or not at all. If the cache cannot be written, go on without it."""
     entry = _entry(key)
-    if entry is None:
-        return
     with suppress(OSError), draft_of(entry) as draft:
         draft.write_bytes(zlib.compress(content))
         _record_use(entry)  # Before the entry appears, since JAX fails on one that has no record of its use.
 
 
-def _entry(key: str) -> Path | None:
-    """The file for this key, or None if the cache is off or remote."""
-    folder = jax.config.values["jax_compilation_cache_dir"]
-    is_on = jax.config.values["jax_enable_compilation_cache"]
-    has_room = jax.config.values["jax_compilation_cache_max_size"] != 0
-    if not is_on or not has_room or not folder or "://" in folder:
-        return None
-    return Path(folder, f"{key}-cache")
+def _entry(key: str) -> Path:
+    return Path(jax.config.values["jax_compilation_cache_dir"], f"{key}-cache")
 
 
 def _record_use(entry: Path) -> None:

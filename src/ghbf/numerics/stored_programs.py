@@ -27,7 +27,7 @@ from jax import export
 
 from ghbf.base import running_code
 from ghbf.numerics.batches import compiled
-from ghbf.numerics.compilation_cache import read_entry, write_entry
+from ghbf.numerics.compilation_cache import read_entry, takes_entries, write_entry
 
 _VERSIONS = (sys.version, jax.__version__, jaxlib.__version__, np.__version__, scipy.__version__)
 """Of all that a built-in model calls while it is traced."""
@@ -46,8 +46,10 @@ def stored(function: Callable[..., Any]) -> Callable[..., Any]:
     """Wrap a function for `compiled`, so that a program from an earlier command can stand in for it."""
 
     def program(*arguments: Any) -> Any:
+        if not takes_entries() or jax.config.values["jax_disable_jit"]:
+            return function(*arguments)
         fingerprint = running_code.fingerprint()
-        if fingerprint is None or jax.config.values["jax_disable_jit"]:
+        if fingerprint is None:
             return function(*arguments)
 
         key = _key(function, arguments, fingerprint)
